@@ -1,0 +1,7 @@
+"""Any source of measurements as named float64 columns, with units and what was left out."""
+
+from lawfit.table.column import Description
+from lawfit.table.sources import read
+from lawfit.table.table import Table
+
+__all__ = ["Description", "Table", "read"]
