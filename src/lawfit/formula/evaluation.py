@@ -1,0 +1,176 @@
+"""Formulas on NumPy columns: shared parts are computed once, long columns a block at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lawfit.errors import InputError
+from lawfit.formula.expr import Expr, fold
+from lawfit.formula.operators import OPERATORS
+from lawfit.formula.overflow import EXPONENTIALS, LOG_RANGE, evaluate_wide
+from lawfit.formula.tokens import quote
+
+_BLOCK = 12_288  # Rows whose temporaries stay in the processor's cache.
+
+
+def evaluate(expr: Expr, values: Mapping[str, ArrayLike]) -> NDArray[np.float64]:
+    """The formula's value in a new float64 array: NaN outside its domain, with no warning.
+
+    Values broadcast together. A formula that uses no column still gives one value a row.
+    """
+    return evaluate_all((expr,), values)[0, ...]
+
+
+def evaluate_all(exprs: Sequence[Expr], values: Mapping[str, ArrayLike]) -> NDArray[np.float64]:
+    """Several formulas at once, one to a row of the result, sharing their common parts."""
+    program = _compile(tuple(exprs))
+    try:
+        inputs = {name: np.asarray(values[name]) for name in program.names}
+    except KeyError as missing:
+        raise InputError(f"The formula needs a value for {quote(missing.args[0])}.") from None
+    shapes = {array.shape for array in inputs.values()} - {()}
+    shapes = shapes or {np.shape(value) for value in values.values()}
+    shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
+    result = np.empty((len(exprs), *shape))
+    with np.errstate(all="ignore"):
+        if len(shape) != 1 or shape[0] <= _BLOCK:
+            program.run(inputs, result)
+            return result
+        for start in range(0, shape[0], _BLOCK):
+            rows = slice(start, start + _BLOCK)
+            block = {name: a[rows] if a.size > 1 else a for name, a in inputs.items()}
+            program.run(block, result[:, rows])
+    return result
+
+
+@dataclass(slots=True)
+class _Step:
+    function: Callable[..., Any]
+    args: tuple[int, ...]
+    slot: int
+    output: int | None = None  # The row of the result that this step fills.
+    fragile: Expr | None = None  # The formula to compute again where it may have overflowed.
+    finished: list[int] = field(default_factory=list)  # Slots that no later step reads.
+
+
+class _Program:
+    """Formulas as a straight line of NumPy calls on numbered slots."""
+
+    def __init__(self, exprs: tuple[Expr, ...]):
+        self.slots: list[Any] = []
+        self.names: dict[str, int] = {}
+        self.steps: dict[int, _Step] = {}
+        self.known: dict[object, int] = {}
+        self.exponential: set[int] = set()
+        for row, expr in enumerate(exprs):
+            slot = fold(expr, self.leaf, self.branch)
+            if slot not in self.steps or self.steps[slot].output is not None:
+                slot = self.step(np.multiply, slot, self.constant(1.0), row=row)
+            self.steps[slot].output = row
+            if slot in self.exponential:
+                self.steps[slot].fragile = expr
+        self.order = self.schedule()
+
+    def leaf(self, node: Expr) -> int:
+        if node.value is not None:
+            return self.constant(node.value)
+        slot = self.names[str(node.leaf)] = self.slot(node.leaf)
+        return slot
+
+    def branch(self, node: Expr, args: list[int]) -> int:
+        slot = self.shortcut(node.op, args)
+        if slot is None:
+            slot = self.step(OPERATORS[node.op].value, *args)
+        if node.op in EXPONENTIALS or not self.exponential.isdisjoint(args):
+            self.exponential.add(slot)
+            if node.op == "log" and slot in self.steps:
+                self.steps[slot].fragile = node
+        return slot
+
+    def shortcut(self, op: str, args: list[int]) -> int | None:
+        """A faster or more accurate way to the same value, if there is one."""
+        u, v = args[0], args[-1]
+        if op == "pow" and (exponent := self.slots[v]) in (2, 3, 4):
+            square = self.step(np.square, u)
+            if exponent == 2:
+                return square
+            return self.step(np.multiply, square, u if exponent == 3 else square)
+        if op in ("add", "sub"):
+            one = 1 if op == "sub" else -1
+            if self.slots[v] == one and (inner := self.made_by(np.exp, u)):
+                return self.step(np.expm1, *inner)
+            if self.slots[u] == one and (inner := self.made_by(np.exp, v)):
+                change = self.step(np.expm1, *inner)
+                return self.step(np.negative, change) if op == "sub" else change
+        if op == "log":
+            for a, b in (terms, terms[::-1]) if (terms := self.made_by(np.add, u)) else ():
+                if self.slots[a] == 1:
+                    return self.step(np.log1p, b)
+        return None
+
+    def made_by(self, function: Callable[..., Any], slot: int) -> tuple[int, ...]:
+        step = self.steps.get(slot)
+        return step.args if step and step.function is function else ()
+
+    def slot(self, key: object) -> int:
+        if key not in self.known:
+            self.known[key] = len(self.slots)
+            self.slots.append(None)
+        return self.known[key]
+
+    def constant(self, value: float) -> int:
+        slot = self.slot(value)
+        self.slots[slot] = np.float64(value)
+        return slot
+
+    def step(self, function: Callable[..., Any], *args: int, row: int | None = None) -> int:
+        if row is None and all(self.slots[arg] is not None for arg in args):
+            with np.errstate(all="ignore"):
+                value = function(*(self.slots[arg] for arg in args))
+            if np.isfinite(value) and value != 0:
+                return self.constant(value)
+        slot = self.slot((function, args, row))
+        self.steps.setdefault(slot, _Step(function, args, slot))
+        return slot
+
+    def schedule(self) -> list[_Step]:
+        """The steps that some output needs, each marked with the slots it is last to read."""
+        needed: set[int] = set()
+        order = []
+        for step in reversed(self.steps.values()):
+            if step.output is not None or step.slot in needed:
+                step.finished = [arg for arg in step.args if arg not in needed]
+                needed.update(step.args)
+                order.append(step)
+        return order[::-1]
+
+    def run(self, inputs: dict[str, NDArray[Any]], result: NDArray[np.float64]) -> None:
+        slots = self.slots.copy()
+        for name, slot in self.names.items():
+            slots[slot] = inputs[name] = inputs[name].astype(np.float64, copy=False)
+        for step in self.order:
+            out = None if step.output is None else result[step.output, ...]
+            value = step.function(*[slots[arg] for arg in step.args], out=out)
+            slots[step.slot] = _rescue(step.fragile, value, inputs) if step.fragile else value
+            for arg in step.finished:
+                slots[arg] = None
+
+
+def _rescue(expr: Expr, value: Any, inputs: dict[str, NDArray[Any]]) -> Any:
+    sound = np.abs(value) < LOG_RANGE if expr.op == "log" else np.isfinite(value)
+    if not sound.all():
+        value, lost = np.asarray(value), ~sound
+        rows = {name: np.broadcast_to(inputs[name], value.shape)[lost] for name in expr.names}
+        value[lost] = evaluate_wide(expr, rows)
+    return value
+
+
+@lru_cache(maxsize=256)
+def _compile(exprs: tuple[Expr, ...]) -> _Program:
+    return _Program(exprs)
