@@ -2,19 +2,23 @@
 
 from lawfit.formula.calculus import bounds, derivative
 from lawfit.formula.conditions import Condition, evaluate_condition, parse_condition
-from lawfit.formula.evaluation import evaluate, evaluate_all
+from lawfit.formula.evaluation import Program, evaluate, evaluate_all
+from lawfit.formula.exports import LANGUAGES, export
 from lawfit.formula.expr import Expr, call, fold, join, name, number, walk
 from lawfit.formula.operators import OPERATORS, Op
 from lawfit.formula.parser import parse, parse_definitions, parse_equation, parse_terms
 from lawfit.formula.printing import decimal, label, operands
+from lawfit.formula.simplifier import simplify
 from lawfit.formula.tokens import FormulaError, quote
 
 __all__ = [
+    "LANGUAGES",
     "OPERATORS",
     "Condition",
     "Expr",
     "FormulaError",
     "Op",
+    "Program",
     "bounds",
     "call",
     "decimal",
@@ -22,6 +26,7 @@ __all__ = [
     "evaluate",
     "evaluate_all",
     "evaluate_condition",
+    "export",
     "fold",
     "join",
     "label",
@@ -34,5 +39,6 @@ __all__ = [
     "parse_equation",
     "parse_terms",
     "quote",
+    "simplify",
     "walk",
 ]

@@ -38,14 +38,12 @@ def evaluate_all(exprs: Sequence[Expr], values: Mapping[str, ArrayLike]) -> NDAr
     shapes = shapes or {np.shape(value) for value in values.values()}
     shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
     result = np.empty((len(exprs), *shape))
-    with np.errstate(all="ignore"):
-        if len(shape) != 1 or shape[0] <= _BLOCK:
-            program.run(inputs, result)
-            return result
-        for start in range(0, shape[0], _BLOCK):
-            rows = slice(start, start + _BLOCK)
-            block = {name: a[rows] if a.size > 1 else a for name, a in inputs.items()}
-            program.run(block, result[:, rows])
+    if len(shape) != 1 or shape[0] <= _BLOCK:
+        program(inputs, result)
+        return result
+    for start in range(0, shape[0], _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        program({name: a[rows] if a.size > 1 else a for name, a in inputs.items()}, result[:, rows])
     return result
 
 
@@ -59,23 +57,45 @@ class _Step:
     finished: list[int] = field(default_factory=list)  # Slots that no later step reads.
 
 
-class _Program:
-    """Formulas as a straight line of NumPy calls on numbered slots."""
+class Program:
+    """Formulas as a straight line of NumPy calls on numbered slots, to be run many times."""
 
-    def __init__(self, exprs: tuple[Expr, ...]):
+    def __init__(self, exprs: Sequence[Expr]):
         self.slots: list[Any] = []
         self.names: dict[str, int] = {}
         self.steps: dict[int, _Step] = {}
         self.known: dict[object, int] = {}
         self.exponential: set[int] = set()
-        for row, expr in enumerate(exprs):
-            slot = fold(expr, self.leaf, self.branch)
-            if slot not in self.steps or self.steps[slot].output is not None:
-                slot = self.step(np.multiply, slot, self.constant(1.0), row=row)
-            self.steps[slot].output = row
-            if slot in self.exponential:
-                self.steps[slot].fragile = expr
+        self.outputs = [fold(expr, self.leaf, self.branch) for expr in exprs]
+        for row, (expr, slot) in enumerate(zip(exprs, self.outputs, strict=True)):
+            if slot in self.steps:
+                self.steps[slot].output = row
+                if slot in self.exponential:
+                    self.steps[slot].fragile = expr
         self.order = self.schedule()
+
+    @np.errstate(all="ignore")
+    def __call__(
+        self, values: Mapping[str, ArrayLike], out: NDArray[np.float64] | None = None
+    ) -> list[Any]:
+        """Each formula's value, also written to the rows of `out` if that is given.
+
+        A value has only the shape that its own names give it, and may be one of the inputs.
+        """
+        inputs = {name: np.asarray(values[name], np.float64) for name in self.names}
+        slots = self.slots.copy()
+        for name, slot in self.names.items():
+            slots[slot] = inputs[name]
+        for step in self.order:
+            target = None if out is None or step.output is None else out[step.output, ...]
+            value = step.function(*[slots[arg] for arg in step.args], out=target)
+            slots[step.slot] = _rescue(step.fragile, value, inputs) if step.fragile else value
+            for arg in step.finished:
+                slots[arg] = None
+        for row, slot in enumerate(self.outputs):
+            if out is not None and (slot not in self.steps or self.steps[slot].output != row):
+                out[row] = slots[slot]
+        return [slots[slot] for slot in self.outputs]
 
     def leaf(self, node: Expr) -> int:
         if node.value is not None:
@@ -129,37 +149,26 @@ class _Program:
         self.slots[slot] = np.float64(value)
         return slot
 
-    def step(self, function: Callable[..., Any], *args: int, row: int | None = None) -> int:
-        if row is None and all(self.slots[arg] is not None for arg in args):
+    def step(self, function: Callable[..., Any], *args: int) -> int:
+        if all(self.slots[arg] is not None for arg in args):
             with np.errstate(all="ignore"):
                 value = function(*(self.slots[arg] for arg in args))
             if np.isfinite(value) and value != 0:
                 return self.constant(value)
-        slot = self.slot((function, args, row))
+        slot = self.slot((function, args))
         self.steps.setdefault(slot, _Step(function, args, slot))
         return slot
 
     def schedule(self) -> list[_Step]:
         """The steps that some output needs, each marked with the slots it is last to read."""
-        needed: set[int] = set()
+        needed = set(self.outputs)
         order = []
         for step in reversed(self.steps.values()):
-            if step.output is not None or step.slot in needed:
+            if step.slot in needed:
                 step.finished = [arg for arg in step.args if arg not in needed]
                 needed.update(step.args)
                 order.append(step)
         return order[::-1]
-
-    def run(self, inputs: dict[str, NDArray[Any]], result: NDArray[np.float64]) -> None:
-        slots = self.slots.copy()
-        for name, slot in self.names.items():
-            slots[slot] = inputs[name] = inputs[name].astype(np.float64, copy=False)
-        for step in self.order:
-            out = None if step.output is None else result[step.output, ...]
-            value = step.function(*[slots[arg] for arg in step.args], out=out)
-            slots[step.slot] = _rescue(step.fragile, value, inputs) if step.fragile else value
-            for arg in step.finished:
-                slots[arg] = None
 
 
 def _rescue(expr: Expr, value: Any, inputs: dict[str, NDArray[Any]]) -> Any:
@@ -172,5 +181,5 @@ def _rescue(expr: Expr, value: Any, inputs: dict[str, NDArray[Any]]) -> Any:
 
 
 @lru_cache(maxsize=256)
-def _compile(exprs: tuple[Expr, ...]) -> _Program:
-    return _Program(exprs)
+def _compile(exprs: tuple[Expr, ...]) -> Program:
+    return Program(exprs)

@@ -90,15 +90,15 @@ _ROWS = (
     Op("tanh", np.tanh, lambda y, u: (1 - y**2,), monotone(np.tanh), parity=-1,
        expansion="1 - 2/(exp(2*u) + 1)"),
     Op("abs", np.abs, lambda y, u: (u / (y + _TINY),), valley(np.abs), parity=1,
-       latex=r"\left|{}\right|", sympy="Abs({})", c="fabs({})"),
+       latex=r"\left|{}\right|", sympy="sp.Abs({})", c="fabs({})"),
     Op("logistic", _logistic, lambda y, u: (y * call("logistic", -u),), monotone(_logistic),
        aliases=("sigmoid",), expansion="1/(1 + exp(-u))",
        latex=r"\mathrm{{logistic}}\left({}\right)", python="(1/(1 + np.exp(-({}))))",
-       sympy="(1/(1 + exp(-({}))))", c="(1/(1 + exp(-({}))))", r="plogis({})",
+       sympy="(1/(1 + sp.exp(-({}))))", c="(1/(1 + exp(-({}))))", r="plogis({})",
        spreadsheet="(1/(1 + EXP(MIN(-({}), 709))))"),
     Op("relu", _relu, lambda y, u: (y / (call("abs", u) + _TINY),), monotone(_relu),
        expansion="(u + abs(u))/2", latex=r"\max\left(0, {}\right)", python="np.maximum({}, 0)",
-       sympy="Max({}, 0)", c="fdim({}, 0)", r="pmax({}, 0)", spreadsheet="MAX({}, 0)"),
+       sympy="sp.Max({}, 0)", c="fdim({}, 0)", r="pmax({}, 0)", spreadsheet="MAX({}, 0)"),
 )
 # fmt: on
 
