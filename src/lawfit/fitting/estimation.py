@@ -1,0 +1,182 @@
+"""From a form and observations to a `Fit`: globally for `fit`, and locally for the search."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from lawfit.errors import InputError
+from lawfit.fitting.centring import centre
+from lawfit.fitting.descent import Optimum, descend
+from lawfit.fitting.linear import solve_linear
+from lawfit.fitting.losses import (
+    Loss,
+    has_fixed_weights,
+    relative_to,
+    robust_scale,
+    settle,
+    temper,
+)
+from lawfit.fitting.model import Local, Model
+from lawfit.fitting.observations import Observations, counted
+from lawfit.fitting.result import Fit
+from lawfit.fitting.rows import EPS, Floats, Rows
+from lawfit.fitting.scores import score
+from lawfit.fitting.solution import Solution
+from lawfit.fitting.starts import find_minimum
+from lawfit.formula import Expr, decimal, evaluate, quote, walk
+
+
+@np.errstate(all="ignore")
+def polish(
+    form: Expr, start: Mapping[str, float], observations: Observations, *, loss: Loss = "squared"
+) -> Fit:
+    """Descend from `start`, whose names are the parameters. The result is never worse than it."""
+    model = Model(form, [name for name in form.names if name in start])
+    theta = np.array([start[name] for name in model.names], dtype=float)
+    optimum = settle(model, observations, loss, theta, 0.01) if len(theta) else None
+    if optimum is None:
+        size = len(theta)
+        optimum = Optimum(theta, Local(np.zeros((size, size)), np.zeros(size), 0.0), "stalled")
+    fit = _result(Solution.at(model, optimum), observations, loss)
+    if len(theta) and not has_fixed_weights(observations, loss):
+        unmoved = replace(fit.solution, values={n: float(start[n]) for n in model.names})
+        before = _result(unmoved, observations, loss)
+        return fit if fit.scores.log_likelihood >= before.scores.log_likelihood else before
+    return fit
+
+
+@np.errstate(all="ignore")
+def estimate(
+    form: Expr,
+    observations: Observations,
+    loss: Loss,
+    start: Mapping[str, float],
+    fixed: Mapping[str, float],
+    bounds: Mapping[str, tuple[float, float]],
+) -> Fit:
+    """The best parameters of a form, or an InputError that says why there are none."""
+    parameters = [name for name in form.names if name not in observations.columns]
+    free = [name for name in parameters if name not in fixed]
+    model = Model(form.substitute(fixed) if fixed else form, free, bounds)
+    linear = bool(model.linear.all())
+    centring = centre(model, observations.rows) if linear and not bounds else None
+    working = Model(centring.form, free) if centring else model
+    optimum = _minimise(working, observations, loss, np.array([start.get(n, np.nan) for n in free]))
+    if optimum is None:
+        raise InputError(_why_undefined(model, observations.rows))
+    if optimum.state == "unfinished":
+        raise InputError(
+            f"The fit of {form} did not converge: its error was still falling when the steps ran "
+            "out. Give start= or bounds=, fix a parameter, or choose a simpler form."
+        )
+
+    solution = shifted = Solution.at(working, optimum)
+    solution = centring.undo(shifted) if centring else solution
+    solution = solution.shortest() if linear and not bounds else solution
+    values = solution.values | dict(fixed)
+    solution = replace(solution, form=form, values={name: values[name] for name in parameters})
+    rounds_away = centring and _rounds_away(model, solution.theta, observations, optimum)
+    fit = _result(solution, observations, loss, shifted if rounds_away else None)
+    return replace(fit, notes=(*fit.notes, *_cautions(fit, model, optimum)))
+
+
+def _minimise(
+    model: Model, observations: Observations, loss: Loss, start: Floats
+) -> Optimum | None:
+    def solve(rows: Rows, theta: Floats) -> Optimum | None:
+        return solve_linear(model, rows) if model.linear.all() else find_minimum(model, rows, theta)
+
+    rows = observations.rows
+    first = solve(relative_to(rows.y, rows) if loss == "relative" else rows, start)
+    if first is None or has_fixed_weights(observations, loss) or not len(start):
+        return first
+    theta = first.theta
+    if loss == "robust":
+        # Wild rows can drag least squares into another valley, so also begin without the extremes.
+        spread = rows.y - np.median(rows.y)
+        calm = 1 / (1 + (spread / (3 * robust_scale(spread, Rows({}, rows.y), 0))) ** 2)
+        second = solve(replace(rows, weight=rows.weighted(calm)), start)
+        sample = rows.sample(20_000)
+        ends = [_shed_outliers(model, sample, end.theta) for end in (first, second) if end]
+        theta = min(ends, key=lambda end: end[0])[1]
+        if again := solve(temper(model, theta, sample, gently=True), start):
+            theta = min([*ends, _shed_outliers(model, sample, again.theta)], key=lambda e: e[0])[1]
+    return settle(model, observations, loss, theta, 1e-7)
+
+
+def _shed_outliers(model: Model, rows: Rows, theta: Floats) -> tuple[float, Floats]:
+    """The scale of the residuals and the parameters, after weighing outliers down gently."""
+    for _ in range(20):
+        tempered = temper(model, theta, rows, gently=True)
+        optimum = descend(model, tempered, theta, tolerance=0.1, most_steps=20)
+        if optimum is None or optimum.theta is theta:
+            break
+        theta = optimum.theta
+    return robust_scale(model.residuals(theta, rows), rows, len(theta)), theta
+
+
+def _result(
+    solution: Solution, observations: Observations, loss: Loss, centred: Solution | None = None
+) -> Fit:
+    scores, noise = score((centred or solution).formula, observations, loss, solution.rank)
+    inputs = [name for name in solution.form.names if name not in solution.values]
+    used = {*inputs, *observations.target.names}
+    return Fit(
+        target=observations.target,
+        solution=replace(solution, noise=noise),
+        centred=centred and replace(centred, noise=noise),
+        scores=scores,
+        ranges={name: observations.ranges[name] for name in inputs},
+        loss=loss,
+        units={name: unit for name, unit in observations.units.items() if name in used},
+        origins={name: origin for name, origin in observations.origins.items() if name in used},
+        notes=observations.notes,
+        observations=observations,
+    )
+
+
+def _rounds_away(model: Model, theta: Floats, observations: Observations, best: Optimum) -> bool:
+    """Whether adding up raw powers would lose digits that the fit has."""
+    rows = observations.rows.sample(1000)
+    plain = Rows(rows.columns, rows.y)
+    rounding = EPS * float((np.abs(theta) @ np.abs(model.system(0 * theta, plain)[:-1])).max())
+    noise = np.sqrt(best.local.rss / len(observations.y))
+    noise *= 1.0 if observations.sigma is None else observations.sigma.min()
+    return not rounding <= max(1e-9 * np.sqrt(observations.variance), 1e-5 * noise)
+
+
+def _why_undefined(model: Model, rows: Rows) -> str:
+    """Point at the innermost part that fails whatever the parameters are, if there is one."""
+    for node in walk(model.form):
+        if node.args and all(name in rows.columns for name in node.names):
+            values = np.broadcast_to(evaluate(node, rows.columns), len(rows))
+            if count := np.count_nonzero(~np.isfinite(values)):
+                return (
+                    f"{node} is undefined on {counted(count, 'row')}. "
+                    "Change the formula, or select the other rows with where=."
+                )
+    return (
+        f"The fit did not converge: no parameters were found for which {model.form} is finite on "
+        "every row. Give start=, widen bounds=, or select rows with where=."
+    )
+
+
+def _cautions(fit: Fit, model: Model, optimum: Optimum) -> Iterator[str]:
+    if loose := ", ".join(map(quote, fit.undetermined)):
+        cause = "the best fit lies at no finite value" if optimum.state == "adrift" else None
+        yield (
+            f"The data cannot determine {loose}: {cause or 'other values fit just as well'}. "
+            "Predictions hold; for error bars, fix a parameter or simplify the form."
+        )
+    for name, low, high in zip(model.names, model.low, model.high, strict=True):
+        if (value := fit.solution.values[name]) in (low, high):
+            yield f"{quote(name)} is at its bound, {decimal(value)}; the errors ignore the bound."
+    if fit.dof == 0 and fit.scores.chi2 is None:
+        yield "With as many parameters as rows, nothing is left to estimate errors from."
+    if fit.scores.outliers:
+        yield f"Gave no weight to {counted(fit.scores.outliers, 'row')} far from the curve."
+    if fit.centred:
+        yield "The formula is shifted because raw powers would round it away. Compute with it."

@@ -1,0 +1,126 @@
+"""Relative error, outliers and errors in inputs, each as least squares with weights that settle."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Literal, get_args
+
+import numpy as np
+
+from lawfit.errors import InputError
+from lawfit.fitting.descent import WARM_UP_ROWS, Optimum, descend
+from lawfit.fitting.model import Model
+from lawfit.fitting.observations import Observations
+from lawfit.fitting.rows import EPS, Floats, Rows, sample_index
+from lawfit.formula import Expr, derivative, evaluate, evaluate_all
+
+Loss = Literal["squared", "relative", "robust"]
+LOSSES: tuple[Loss, ...] = get_args(Loss)
+
+BISQUARE = 4.685  # Tukey's cut-off, in scales: 95% as efficient as least squares on clean data.
+
+
+def check_loss(loss: object) -> Loss:
+    for known in LOSSES:
+        if isinstance(loss, str) and loss == known:
+            return known
+    raise InputError(f"There is no loss {loss!r}. Choose from {', '.join(map(repr, LOSSES))}.")
+
+
+def has_fixed_weights(observations: Observations, loss: Loss) -> bool:
+    return loss == "squared" and not observations.input_sigma
+
+
+def settle(
+    model: Model, observations: Observations, loss: Loss, theta: Floats, tolerance: float
+) -> Optimum | None:
+    """Descend and reweigh in turn until neither moves the parameters."""
+    if has_fixed_weights(observations, loss):
+        return descend(model, observations.rows, theta, tolerance=tolerance)
+    if (count := len(observations.y)) > 4 * WARM_UP_ROWS:
+        sample = observations.select(sample_index(count, WARM_UP_ROWS))
+        theta = rough.theta if (rough := settle(model, sample, loss, theta, 0.01)) else theta
+    optimum, moved = None, np.inf
+    for _ in range(100):
+        rows = weigh(model.formula(theta), observations, loss)
+        if loss == "robust":
+            rows = temper(model, theta, rows)
+        optimum = descend(model, rows, theta, tolerance=tolerance, most_steps=100, warm=True)
+        if optimum is None:
+            return None
+        change = optimum.local.R @ (optimum.theta - theta)
+        moved, theta = float(change @ change) * count, optimum.theta
+        if moved <= (10 * tolerance) ** 2 * optimum.local.rss:
+            return optimum
+    assert optimum is not None
+    return optimum if moved <= 0.01 * optimum.local.rss else replace(optimum, state="unfinished")
+
+
+def weigh(formula: Expr, observations: Observations, loss: Loss) -> Rows:
+    """The rows as they count near `formula`, outliers aside."""
+    rows = _nearest(formula, observations) if observations.input_sigma else observations.rows
+    if loss != "relative":
+        return rows
+    return relative_to(np.broadcast_to(evaluate(formula, rows.columns), len(rows)), rows)
+
+
+def relative_to(predicted: Floats, rows: Rows) -> Rows:
+    size = np.maximum(np.abs(predicted), 1e-6 * np.abs(rows.y))
+    # A row where both are zero says nothing about relative error.
+    return replace(rows, weight=rows.weighted(np.reciprocal(size, out=size, where=size != 0)))
+
+
+def temper(model: Model, theta: Floats, rows: Rows, gently: bool = False) -> Rows:
+    """Weigh outliers down: by Tukey's bisquare, or `gently` by Cauchy's, which drops no row."""
+    residuals = model.residuals(theta, rows)
+    scale = robust_scale(residuals, rows, len(theta))
+    if gently:
+        return replace(rows, weight=rows.weighted(1 / np.hypot(1, residuals / scale)))
+    weight = np.maximum(1 - (residuals / (BISQUARE * scale)) ** 2, 0.0)
+    return replace(rows, weight=rows.weighted(weight))
+
+
+def robust_scale(residuals: Floats, rows: Rows, parameters: int) -> float:
+    """The median absolute residual as a standard deviation, without those a fit can zero."""
+    index = sample_index(len(rows), 200_000)
+    sizes = np.sort(np.abs(residuals[index]))[min(max(parameters - 1, 0), len(index) - 1) :]
+    rounding = 4 * EPS * float(np.abs(rows.weighted(rows.y)[index]).mean())
+    middle = (sizes[len(sizes) // 2] + sizes[(len(sizes) - 1) // 2]) / 2
+    return max(float(middle) / 0.6745, rounding, 1e-300)
+
+
+def _nearest(formula: Expr, observations: Observations) -> Rows:
+    """Move each row to its nearest point on the curve, and linearise there (Britt, Luecke 1973).
+
+    Fitting these rows until they settle gives orthogonal distance regression.
+    """
+    assert observations.sigma is not None
+    names = list(observations.input_sigma)
+    exprs = [formula, *(derivative(formula, name) for name in names)]
+    measured = np.array([observations.columns[name] for name in names])
+    variances = np.array([observations.input_sigma[name] for name in names]) ** 2
+
+    def linearise(point: Floats) -> tuple[Rows, Floats, Floats]:
+        columns = observations.columns | dict(zip(names, point, strict=True))
+        results = evaluate_all(exprs, columns)
+        value, slopes = results[0], np.where(np.isfinite(results[1:]), results[1:], 0.0)
+        variance = np.square(observations.sigma) + (slopes**2 * variances).sum(axis=0)
+        y = observations.y - (slopes * (measured - point)).sum(axis=0)
+        distance = ((observations.y - value) / observations.sigma) ** 2
+        distance += np.where(variances > 0, (point - measured) ** 2 / variances, 0.0).sum(axis=0)
+        closer = measured + variances * slopes * (y - value) / variance
+        return Rows(columns, y, 1 / np.sqrt(variance)), closer, distance
+
+    point, stride = measured, np.ones(measured.shape[1])
+    _, closer, distance = linearise(point)
+    for _ in range(30):
+        trial = point + stride * (closer - point)
+        _, next_closer, next_distance = linearise(trial)
+        done = not (np.abs(trial - point) > 1e-9 * np.sqrt(variances)).any()
+        better = next_distance <= distance * (1 + 1e-12)
+        point, closer = np.where(better, trial, point), np.where(better, next_closer, closer)
+        distance = np.where(better, next_distance, distance)
+        stride = np.where(better, np.minimum(1.5 * stride, 1.0), stride / 3)
+        if done:
+            break
+    return linearise(point)[0]
