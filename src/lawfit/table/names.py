@@ -1,11 +1,43 @@
-"""Column names: made unique, and searched for a unit."""
+"""Column names and units."""
 
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 _UNIT_IN_NAME = re.compile(r"\S\s*(?:\(([^()]+)\)|\[([^\[\]]+)\]| / (\S+))$")
+_BRACKETED = re.compile(r"[(\[](.*)[)\]]")
+_SYMBOLS = (
+    r"[GMkhcdmµμunp]?(?:m|g|s|A|K|mol|Hz|N|Pa|J|W|V|F|Ω|[oO]hm|S|T|H|[lL]|M|eV|bar|Wh|Ah|rad|cal"
+    r"|Bq|Gy|Sv|pc|Nm|C)[23²³]?|AU|au|h|hr|min|sec|d|yr|deg[CF]?|dB[mA]?|pp[mb]|rpm|psi|atm|Torr|mmHg"
+    r"|in|ft|lbs?|mph|px|lx|lux|Å|USD|EUR|GBP|a\.u\.|TS|RN"
+)
+_WORDS = (
+    r"(?:kilo|centi|milli|micro|nano)?(?:second|minute|hour|day|year|met(?:er|re)|gram|volt|amp"
+    r"|ampere|watt|newton|joule|pascal|lit(?:er|re)|degree|count|unit|percent|kelvin|celsius|hertz)s?"
+)
+_UNIT = re.compile(
+    rf"[(\[].*[)\]]|[-–—%‰$€£1]|°.{{0,6}}|(?i:{_WORDS}|[dmyhs]{{2,4}}[-/.:][dmyhs/.: -]+)"
+    rf"|(?:{_SYMBOLS}|1|%)(?:[/*·^ -]\S{{1,12}})?"
+)
+
+
+def as_name(cell: str | float) -> str:
+    """A heading on one line, without control characters, and with accents as they are typed."""
+    text = cell if isinstance(cell, str) else f"{cell:.15g}"
+    text = re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", text).replace("\ufeff", "").replace("\u200b", "")
+    return unicodedata.normalize("NFC", text).strip()
+
+
+def as_unit(cell: str) -> str | None:
+    unit = as_name(match[1] if (match := _BRACKETED.fullmatch(cell)) else cell)
+    return unit if unit.strip("-–—") else None
+
+
+def looks_like_units(cells: list[str]) -> bool:
+    filled = [cell for cell in cells if cell]
+    return sum(bool(_UNIT.fullmatch(cell)) for cell in filled) > len(filled) / 2
 
 
 def unique_names(headings: Iterable[str]) -> list[str]:
@@ -25,5 +57,5 @@ def unique_names(headings: Iterable[str]) -> list[str]:
 
 def unit_in_name(name: str) -> str | None:
     """The unit in `T (°C)`, `T [K]` or `U / V`."""
-    match = _UNIT_IN_NAME.search(name)
+    match = _UNIT_IN_NAME.search(name.replace("（", "(").replace("）", ")"))
     return match[match.lastindex or 0].strip() if match else None

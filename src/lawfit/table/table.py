@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 
 from lawfit.errors import InputError
+from lawfit.table.codes import likely_code, without_codes
 from lawfit.table.column import Column, Description, Floats, Kind
 from lawfit.table.dates import date_text, recount
 from lawfit.table.names import unit_in_name
@@ -80,8 +81,20 @@ class Table:
 
     def notes_on(self, names: Iterable[str]) -> tuple[str, ...]:
         """The notes on the whole table and on these columns."""
-        notes = (f"Column {name!r} {note}" for name in names for note in self._column(name).notes)
-        return (*self._notes, *notes)
+        notes = list(self._notes)
+        for name in names:
+            column = self._column(name)
+            code = likely_code(column.values) if column.kind == "number" else ()
+            notes += [f"Column {name!r} {note}" for note in column.notes + code]
+        return tuple(notes)
+
+    def noting(self, *notes: str) -> Table:
+        return Table(self._columns, self.rows, notes=notes + self._notes, numeric=self._numeric)
+
+    def without_codes(self, codes: list[float]) -> Table:
+        """The same table with these numbers taken as missing."""
+        columns = {name: partial(self._without_codes, name, codes) for name in self.names}
+        return Table(columns, self.rows, notes=self._notes, numeric=self._numeric)
 
     def with_origins(self, origins: Mapping[str, str]) -> Table:
         """The same table with its dates counted from a model's origins, ready for prediction."""
@@ -113,7 +126,7 @@ class Table:
         """
         skipped = set(excluded)
         left_out: dict[str, list[str]] = {}
-        present, notes = {}, []
+        present = {}
         for name in (name for name in self.names if name not in skipped):
             column = self._column(name)
             if column.kind == "unclear":
@@ -126,7 +139,7 @@ class Table:
                 present[name] = int(np.count_nonzero(np.isfinite(column.values)))
         if sparse := self._sparse(present, [name for name in skipped if name in self]):
             left_out["too often missing"] = sparse
-        notes += [f"Left out as {why}: {_listed(names)}." for why, names in left_out.items()]
+        notes = [f"Left out as {why}: {_listed(names)}." for why, names in left_out.items()]
         return [name for name in present if name not in sparse], notes
 
     def describe(self) -> list[Description]:
@@ -151,15 +164,23 @@ class Table:
         return sparse
 
     def _column(self, name: str) -> Column:
-        if name not in self._columns:
+        if name not in self:
             raise InputError(self._unknown(str(name)))
         column = self._columns[name]
         if not isinstance(column, Column):
             column = self._columns[name] = column()
         return column
 
+    def _without_codes(self, name: str, codes: list[float]) -> Column:
+        return without_codes(self._column(name), codes)
+
     def _known(self) -> dict[str, Column]:
-        return {name: self._column(name) for name in self.names if name not in self._numeric}
+        """Every column but the plain numbers that are still on disk."""
+        return {
+            name: self._column(name)
+            for name in self.names
+            if name not in self._numeric or isinstance(self._columns[name], Column)
+        }
 
     def _unknown(self, name: str) -> str:
         folded = {other.casefold(): other for other in self.names}

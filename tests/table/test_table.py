@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+from lawfit import InputError, read
+
+nan = np.nan
+
+
+def test_rows_go_only_for_columns_in_use():
+    table = read({"x": [1, 2, nan, 4], "y": [1, np.inf, 3, 4], "z": [nan] * 4})
+    columns, dropped = table.complete(["x", "y"])
+    assert (columns["x"].tolist(), dropped) == ([1, 4], 2)
+    with pytest.raises(InputError, match="'z' has 0"):
+        table.complete(["x", "z"])
+
+
+def test_default_inputs_say_what_was_left_out():
+    table = read(
+        b",who,k,x,rare,none,y\n0,a,1,1,,,2\n1,b,1,,,,4\n2,c,1,3,7,,6\n3,d,1,4,8,,8\n4,e,1,5,,,9"
+    )
+    assert table.usable_inputs(["y"]) == (
+        ["x"],
+        [
+            "Left out as an unnamed index: ''.",
+            "Left out as text: 'who'.",
+            "Left out as constant: 'k'.",
+            "Left out as empty: 'none'.",
+            "Left out as too often missing: 'rare'.",
+        ],
+    )
+
+
+def test_columns_with_different_gaps_do_not_empty_the_table():
+    values = np.arange(12.0)
+    gappy = {f"x{i}": np.where(values % 3 == i, nan, values) for i in range(3)}
+    assert read({**gappy, "y": values}).usable_inputs(["y"])[0] == ["x0"]
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("Yeers", "Years"), ("t", r"T \(°C\)")])
+def test_an_unknown_name_gets_a_suggestion(typed, meant):
+    with pytest.raises(InputError, match=f"Did you mean '{meant}'"):
+        read({"Years": [1], "T (°C)": [2]})[typed]
+
+
+def test_description():
+    on, mass, who = read(b"on,m [kg],who\n2024-01-05,2.5,a\n2024-02-01,,b\n,7,c\n").describe()
+    assert (on.kind, on.range, on.missing) == ("date", "2024-01-05 to 2024-02-01", 1)
+    assert (mass.unit, mass.low, mass.high, mass.missing) == ("kg", 2.5, 7, 1)
+    assert (who.kind, who.range) == ("text", "")
+
+
+def test_control_characters_do_not_survive_in_names():
+    assert read(b'"a\nb",\x1b[31mc\n1,2\n').names == ("a b", "[31mc")
