@@ -1,0 +1,93 @@
+"""Fit a batch of candidates: a few rows first, and all of them for those that show promise."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import intp
+
+from lawfit.kernels.compiling import entry
+from lawfit.kernels.descent import calibrate, descend, unit
+from lawfit.kernels.interpreter import copy
+from lawfit.kernels.snapping import STUBBORN, Prices, propose
+from lawfit.kernels.tape import EXPONENT, FREE, KIND, Batch, Reals
+from lawfit.kernels.workspace import BEFORE, SIZES, SNAPPED, Workspace
+
+FLOOR = 1e-22  # mean squared errors below this, of a target of size 1, are all equally exact
+_BLUR = 1e-11  # a fit with spare constants stalls near this error, short of the simple values
+
+
+class Plan(NamedTuple):
+    """How to fit a batch."""
+
+    few: int  # rows of the first fit
+    iterations: int
+    evidence: float  # how many rows' worth of fit to weigh against simplicity; 0 never rounds
+    simple_coefficients: bool
+
+
+@entry
+def _fit(
+    batch: Batch, work: Workspace, plan: Plan, prices: Prices, bars: Reals, losses: Reals
+) -> int:
+    rows, before, snapped = len(work.y), work.vectors[BEFORE], work.indices[SNAPPED]
+    enough = min(rows, max(plan.few, int(plan.evidence)))
+    close = 0.2 / max(plan.evidence, 50.0)
+    effort = 0
+    for c in range(len(losses)):
+        steps = batch.steps[batch.step_ends[c] : batch.step_ends[c + 1]]
+        constants = batch.constants[batch.constant_ends[c] : batch.constant_ends[c + 1]]
+        roles = batch.roles[batch.constant_ends[c] : batch.constant_ends[c + 1]]
+        calibrate(steps, constants, roles, work)
+        loss, free, spent = descend(steps, constants, roles, work, plan.few, plan.iterations, 0.005)
+        effort += spent
+        losses[c] = np.inf
+        if not loss < bars[c]:
+            continue
+        loss, free, spent = descend(steps, constants, roles, work, enough, plan.iterations, close)
+        effort += spent
+
+        most = free if plan.evidence > 0 and loss < np.inf else 0
+        while most > 0:
+            copy(before, constants, len(constants))
+            variance = (loss + _BLUR) * enough * enough / (plan.evidence * max(enough - free, 1))
+            count, saved = propose(
+                constants, roles, work, prices, free, variance, plan.simple_coefficients, most
+            )
+            if count == 0:
+                copy(constants, before, len(constants))
+                break
+            rounded, left, spent = descend(steps, constants, roles, work, enough, intp(10), close)
+            effort += spent + 20 * free**3
+            if 0.5 * plan.evidence * np.log((rounded + FLOOR) / (loss + FLOOR)) < saved:
+                loss, free = rounded, left
+                continue
+            for k in range(count):
+                roles[snapped[k], FREE] = STUBBORN if count == 1 else 1
+            most = max(count // 2, 1)
+            copy(constants, before, len(constants))
+            loss, free, spent = descend(steps, constants, roles, work, enough, intp(0), close)
+            effort += spent
+
+        if enough < rows:
+            loss, free, spent = descend(steps, constants, roles, work, rows, intp(6), 1 / rows)
+            effort += spent
+        losses[c] = loss
+        for p in range(len(constants)):
+            if roles[p, KIND] != EXPONENT:
+                constants[p] /= unit(p, constants, roles, work.vectors[SIZES])
+    return effort
+
+
+def fit_batch(
+    batch: Batch, work: Workspace, plan: Plan, prices: Prices, bars: Reals
+) -> tuple[Reals, int]:
+    """Fit the batch's constants in place, leaving raw values.
+
+    Returns each candidate's weighted mean squared error on all rows, and the effort spent, which
+    grows like time but repeats exactly. The error is infinite for a candidate that is undefined
+    on some row, or whose first fit does not get under its bar.
+    """
+    losses = np.empty(len(bars))
+    return losses, _fit(batch, work, plan, prices, bars, losses)

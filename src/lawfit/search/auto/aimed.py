@@ -1,0 +1,139 @@
+"""Moves aimed at the residual: screening says where to grow, and with what."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from random import Random
+
+import numpy as np
+
+from lawfit.kernels.screening import BEAM, DEPTH, MAX_ATOMS, Screen, best_products, best_waves
+from lawfit.search.auto.atoms import Atoms, Phases, normalised
+from lawfit.search.auto.language import Language
+from lawfit.search.auto.model import ONE, Sum, Term, apply, columns_of, scale
+from lawfit.search.auto.prices import REPEAT
+from lawfit.search.auto.shapes import random_shape
+from lawfit.search.auto.sites import Parent, Site
+
+LEVERS = 5  # places screened at a time
+CORE_COLUMNS, CORE_EXTRAS, OTHER_ATOMS = 9, 10, 60
+
+
+def grown(
+    parent: Parent, atoms: Atoms, screen: Screen, language: Language, evidence: float,
+    count: int, rng: Random,
+) -> tuple[list[Sum], int]:  # fmt: skip
+    """Children with a new term or factor made of the most useful products of atoms."""
+    terms, prices, core = _load_atoms(parent, atoms, screen, rng)
+    places = [(site, False) for site in parent.sums] + [(site, True) for site in parent.sites]
+    places = rng.sample(places, min(LEVERS, len(places)))
+    levers = np.array([
+        parent.pull(site.register) * (parent.values(site.register) if multiplies else 1.0)
+        for site, multiplies in places
+    ])  # fmt: skip
+    found = np.full((len(places), DEPTH, BEAM, DEPTH), -1, np.int32)
+    scores = np.zeros((len(places), DEPTH, BEAM, 3))
+    best_products(
+        levers, parent.work, screen, parent.directions, parent.rows, prices, core, evidence,
+        found, scores,
+    )  # fmt: skip
+    effort = len(places) * (len(terms) + 6 * core) * (parent.directions + 6) * parent.rows // 5
+
+    found, scores = found.reshape(-1, DEPTH), scores.reshape(-1, 3)
+    gains = -0.5 * evidence * np.log(np.maximum(1 - scores[:, 0], 1e-9))
+    gains -= np.where(found >= 0, prices[found], 0.0).sum(axis=1)
+    ranked = [k for k in np.argsort(-gains).tolist() if found[k, 0] >= 0]
+    children = []
+    for _ in range(count if ranked else 0):
+        k = ranked[int(len(ranked) * rng.random() ** 3)]
+        site, multiplies = places[k // (DEPTH * BEAM)]
+        product = ONE
+        for atom in found[k].tolist():
+            product = product.times(terms[atom]) if atom >= 0 else product
+        _, amount, peak = scores[k].tolist()
+        if multiplies:
+            children.append(_multiplied(parent, site, product, amount, peak, language, rng))
+        else:
+            children.append(parent.put(site, *site.terms, product.sized(amount)))
+    return children, effort
+
+
+def _multiplied(
+    parent: Parent, site: Site, product: Term, amount: float, peak: float, language: Language,
+    rng: Random,
+) -> Sum:  # fmt: skip
+    """The site times 1 + amount * product, to first order, or times another shape of it."""
+    choice = rng.random()
+    if choice < 0.15:
+        return parent.put(site, *site.terms, site.term.times(product).scaled(amount))
+    if choice < 0.25:
+        return parent.put(site, site.term.times(product))
+    return parent.put(site, site.term.times(random_shape(product, amount, peak, language, rng)))
+
+
+def _load_atoms(
+    parent: Parent, atoms: Atoms, screen: Screen, rng: Random
+) -> tuple[list[Term], np.ndarray, int]:
+    """Fill the screen with the parent's own calls, then a core of atoms, then a sample of others."""
+    terms, prices, rows = [ONE], [0.0], parent.rows
+    for base, register in parent.bases[:8]:
+        value = normalised(parent.values(register))
+        for power in (1.0, -1.0):
+            screen.atoms[len(terms), :rows] = value if power > 0 else 1 / value
+            terms.append(Term((), ((base, power),)))
+            prices.append(REPEAT)
+
+    used, width = columns_of(parent.model), len(atoms.plain)
+    shuffled = rng.sample(used, len(used))[: CORE_COLUMNS - 2]
+    columns = list(dict.fromkeys(shuffled + rng.sample(range(width), min(width, CORE_COLUMNS))))
+    chosen = [atom for index in columns[:CORE_COLUMNS] for atom in atoms.plain[index]]
+    others = rng.sample(range(len(atoms.terms)), min(len(atoms.terms), CORE_EXTRAS + OTHER_ATOMS))
+    chosen = list(dict.fromkeys(chosen + others[:CORE_EXTRAS]))
+    core = len(terms) + len(chosen)
+    firsts = [atoms.plain[index][0] for index in rng.sample(range(width), min(width, 250))]
+    chosen = list(dict.fromkeys(chosen + others + firsts))[: MAX_ATOMS - len(terms)]
+    screen.atoms[len(terms) : len(terms) + len(chosen), :rows] = atoms.values[chosen, :rows]
+    terms += [atoms.terms[atom] for atom in chosen]
+    return terms, np.concatenate([prices, atoms.prices[chosen]]), core
+
+
+def waved(
+    parent: Parent, atoms: Atoms, phases: Phases, screen: Screen, rng: Random
+) -> tuple[list[Sum], int]:
+    """Children with a new sine: descent cannot find a frequency, so a periodogram does."""
+    rows, width = parent.rows, len(atoms.plain)
+    site, multiplies = rng.choice(
+        [(site, False) for site in parent.sums] + [(site, True) for site in parent.sites]
+    )
+    amplitude, lever = ONE, parent.pull(site.register)
+    if multiplies:
+        amplitude, lever = site.term, lever * parent.values(site.register)
+    if rng.random() < 0.4:
+        atom = rng.randrange(len(atoms.terms))
+        amplitude, lever = amplitude.times(atoms.terms[atom]), lever * atoms.values[atom, :rows]
+    if rng.random() < 0.3:  # Many cycles of one column, or a few cycles of anything.
+        chosen, frequencies = rng.sample(range(width), min(width, 6)), min(rows, 400)
+    else:
+        chosen, frequencies = rng.sample(range(len(phases.sums)), min(len(phases.sums), 40)), 24
+    found = np.empty((len(chosen), 4))
+    best_waves(
+        np.array(lever), np.array(parent.residual), phases.values[chosen, :rows], screen, rows,
+        frequencies, found,
+    )  # fmt: skip
+
+    def children() -> Iterator[Sum]:
+        for k in np.argsort(-found[:, 0])[:2].tolist():
+            removed, frequency, a, b = found[k].tolist()
+            if not removed > 0:
+                continue
+            angle = *scale(phases.sums[chosen[k]], frequency), ONE.scaled(math.atan2(b, a))
+            wave, size = apply("sin", *angle), 0.64 * math.hypot(a, b)
+            yield parent.put(
+                site, *site.terms, amplitude.times(wave).sized(size * amplitude.coefficient)
+            )
+            if multiplies and rng.random() < 0.5:
+                half = apply("sin", *scale((*angle, ONE.scaled(math.pi / 2)), 0.5), power=2.0)
+                yield parent.put(site, amplitude.times(rng.choice((wave, half))))
+
+    return list(children()), len(chosen) * (frequencies + 12) * rows * 2

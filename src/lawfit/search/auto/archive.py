@@ -1,0 +1,94 @@
+"""The formulas worth building on: those that few others beat on both price and fit."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+
+from lawfit.kernels.fitting import FLOOR
+from lawfit.search.auto.language import Survey
+from lawfit.search.auto.model import Sum
+from lawfit.search.method import description_length
+
+DEPTH = 10  # an entry beaten by this many others is dropped
+SAME_SHAPE = 3  # how many others one of its own shape counts for, so that shapes stay varied
+
+
+@dataclass(slots=True)
+class Entry:
+    model: Sum
+    survey: Survey
+    loss: float
+    length: float  # the description length of formula and data, in nats
+    effort: float = 0.0  # spent on its children
+    beaten: float = 0.0
+
+    @property
+    def price(self) -> float:
+        return self.survey.price
+
+
+class Archive:
+    def __init__(self, rows: int) -> None:
+        self.rows = rows
+        self.entries: dict[Hashable, Entry] = {}
+        self._prices = self._lengths = np.empty(0)
+
+    def entry(self, model: Sum, survey: Survey, loss: float) -> Entry:
+        length = description_length(survey.price, loss, self.rows, survey.constants)
+        return Entry(model, survey, loss, length)
+
+    def bar(self, price: float, depth: int = DEPTH) -> float:
+        """The loss that a formula of this price must get under to be beaten by under `depth`."""
+        lengths = self._lengths[self._prices <= price]
+        if len(lengths) < depth:
+            return math.inf
+        return math.exp(2 * (np.partition(lengths, depth - 1)[depth - 1] - price) / self.rows)
+
+    def is_new(self, entry: Entry) -> bool:
+        """Whether it is more than a repeat of the entry with its skeleton."""
+        known = self.entries.get(entry.survey.skeleton)
+        return known is None or entry.loss < known.loss * (1 - 0.5 / self.rows) - FLOOR
+
+    def add(self, entry: Entry) -> None:
+        known = self.entries.get(entry.survey.skeleton)
+        if known is None or entry.length < known.length - 0.01:
+            entry.effort = known.effort if known and entry.loss > 0.7 * known.loss else 0.0
+            self.entries[entry.survey.skeleton] = entry
+
+    def rank(self) -> None:
+        """Count who beats whom, and drop the worst."""
+        entries = list(self.entries.values())
+        prices = np.array([entry.price for entry in entries])
+        lengths = np.array([entry.length for entry in entries])
+        labels: dict[Hashable, int] = {}
+        shapes = np.array([labels.setdefault(e.survey.shape, len(labels)) for e in entries])
+        beats = (prices[:, None] <= prices + 1e-9) & (lengths[:, None] < lengths)
+        beaten = beats.sum(0) + (SAME_SHAPE - 1) * (beats & (shapes[:, None] == shapes)).sum(0)
+        for entry, count in zip(entries, beaten.tolist(), strict=True):
+            entry.beaten = count
+            if count >= DEPTH:
+                del self.entries[entry.survey.skeleton]
+        self._prices, self._lengths = prices[beaten < DEPTH], lengths[beaten < DEPTH]
+
+    @property
+    def best(self) -> Entry:
+        return min(self.entries.values(), key=lambda entry: entry.length)
+
+    def front(self, depth: int = 1) -> list[Entry]:
+        chosen = [entry for entry in self.entries.values() if entry.beaten < depth]
+        return sorted(chosen, key=lambda entry: entry.price)
+
+    def parent(self, rng: Random, turn: float) -> Entry:
+        """The entry most owed effort: little beaten, little tried, and cheap or the best."""
+        if rng.random() < 0.25:  # One of the shortest descriptions, whatever its price.
+            leaders = sorted(self.entries.values(), key=lambda entry: entry.length)[:6]
+            return min(leaders, key=lambda entry: (entry.effort + turn) * (1 + entry.beaten))
+        return min(
+            self.entries.values(),
+            key=lambda e: (e.effort + turn) * (1 + e.beaten) * (e.price + 10) * (1 + rng.random()),
+        )

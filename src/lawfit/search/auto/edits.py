@@ -1,0 +1,250 @@
+"""Moves that rearrange a formula without looking at its residual."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from lawfit.kernels.tape import Reals
+from lawfit.search.auto.language import Language
+from lawfit.search.auto.model import (
+    BRACKETS, ONE, Call, Sum, Term, all_terms, apply, bracket, column, columns_of, scale,
+    substitute,
+)  # fmt: skip
+from lawfit.search.auto.shapes import random_shape
+from lawfit.search.auto.sites import Parent, Site
+
+
+class Bench(NamedTuple):
+    """What an edit works with."""
+
+    parent: Parent
+    site: Site
+    donor: Sum  # another good formula
+    language: Language
+    rng: Random
+
+    def put(self, *terms: Term) -> Sum:
+        return self.parent.put(self.site, *terms)
+
+    def column_values(self, index: int) -> Reals:
+        return self.parent.values(1 + index)
+
+    def take_call(self) -> tuple[Term, Call, float]:
+        """The site's term without one of its calls, then that call and its power."""
+        base, power = self.rng.choice(self.site.term.calls)
+        return self.site.term.times(Term((), ((base, power),)), -1), base, power
+
+
+Edit = Callable[[Bench], Sum | None]
+
+
+def refit(bench: Bench) -> Sum | None:
+    return bench.put(bench.site.term)
+
+
+def drop_term(bench: Bench) -> Sum | None:
+    whole = next(site for site in bench.parent.sums if site.path == bench.site.path)
+    return bench.put() if len(whole.terms) > len(bench.site.terms) else None
+
+
+def drop_factor(bench: Bench) -> Sum | None:
+    term = bench.site.term
+    factors = [Term((power,)) for power in term.powers] + [Term((), (call,)) for call in term.calls]
+    return bench.put(term.times(bench.rng.choice(factors), -1)) if factors else None
+
+
+def change_power(bench: Bench) -> Sum | None:
+    """Descent cannot move the power of what changes sign, nor cross from one whole to the next."""
+    term, rng = bench.site.term, bench.rng
+    factors = [(column(index), power) for index, power in term.powers]
+    factors += [(Term((), ((base, 1.0),)), power) for base, power in term.calls]
+    factors.append((column(rng.randrange(len(bench.language.positive))), 0.0))
+    factor, power = rng.choice(factors)
+    wanted = rng.choice((round(power) + 1, round(power) - 1, -power, round(2 * power) / 2))
+    return bench.put(term.times(factor, wanted - power)) if wanted != power else None
+
+
+def swap_column(bench: Bench) -> Sum | None:
+    term, other = bench.site.term, bench.rng.randrange(len(bench.language.positive))
+    if not term.powers:
+        return None
+    index, power = bench.rng.choice(term.powers)
+    return bench.put(term.times(column(index), -power).times(column(other), power))
+
+
+def shift_column(bench: Bench) -> Sum | None:
+    """x becomes x + c or x +- y, here or everywhere."""
+    term, rng = bench.site.term, bench.rng
+    if not term.powers:
+        return None
+    index, power = rng.choice(term.powers)
+    x, other = bench.column_values(index), rng.randrange(len(bench.language.positive))
+    if other == index or rng.random() < 0.4:
+        shift = ONE.sized(
+            rng.choice((float(np.abs(x).mean()), -0.5 * float(x.min()), -float(x.mean())))
+        )
+    else:
+        shift = column(other).scaled(rng.choice((1, -1, -1)))
+    shifted = bracket(column(index), shift)
+    if rng.random() < 0.3:
+        return substitute(bench.parent.model, {index: shifted})
+    whole = float(round(power) or math.copysign(1, power))
+    return bench.put(term.times(column(index), -power).times(shifted, whole))
+
+
+def wrap(bench: Bench) -> Sum | None:
+    """S becomes a*f(S/a), for an f that starts out straight."""
+    site, rng = bench.site, bench.rng
+    values = bench.parent.values(site.register)
+    reach = float(values[np.abs(values).argmax()]) / rng.choice((0.5, 0.9))
+    name = rng.choice(bench.language.offered) if bench.language.offered else None
+    if not reach or not name or site.term.is_constant:
+        return None
+    inside = scale(site.terms, 1 / reach)
+    if name == "log":
+        return bench.put(apply(name, ONE, *inside).scaled(reach))
+    if name == "exp":
+        return bench.put(apply(name, *inside).scaled(reach), ONE.scaled(-reach))
+    if name in ("cos", "acos"):
+        return bench.put(
+            apply(name, ONE.scaled(math.pi / 2 * (name == "cos")), *scale(inside, -1)).scaled(reach)
+        )
+    return bench.put(apply(name, *inside).scaled(reach))
+
+
+def power_mean(bench: Bench) -> Sum | None:
+    """a + b becomes (a^q + b^q)^(1/q), with q free."""
+    whole = bench.rng.choice(bench.parent.sums)
+    siblings = [s for s in bench.parent.sites if s.path == whole.path and s.place]
+    if len(siblings) < 2:
+        return None
+    bench.rng.shuffle(siblings)
+    count = bench.rng.choice((2, len(siblings)))
+    q = bench.rng.choice((1.0, 1.0, 2.0, -1.0, 0.5))
+    sign = math.copysign(1, sum(site.term.coefficient for site in siblings[:count]))
+    size = sum(abs(site.term.coefficient) for site in siblings[:count]) or 1.0
+    parts = [site.term.scaled(sign / size) for site in siblings[:count]]
+    if q != 1:
+        if min(part.coefficient for part in parts) <= 0:
+            return None
+        parts = [ONE.times(part, q).sized(part.coefficient**q) for part in parts]
+    mean = bracket(*parts, power=1 / q).sized(sign * size)
+    return bench.parent.put(whole, mean, *(site.terms[0] for site in siblings[count:]))
+
+
+def swap_function(bench: Bench) -> Sum | None:
+    if not bench.site.term.calls:
+        return None
+    rest, base, power = bench.take_call()
+    name = bench.rng.choice((BRACKETS, *bench.language.offered))
+    if name == base.name or len(base.args) > 1:
+        return None
+    return bench.put(rest.times(apply(name, *base.args[0], power=bench.rng.choice((1.0, power)))))
+
+
+def reshape(bench: Bench) -> Sum | None:
+    """A call becomes another shape of one of the terms inside it."""
+    site, rng = bench.site, bench.rng
+    if not site.place or not site.term.calls:
+        return None
+    c = rng.randrange(len(site.term.calls))
+    path = (*site.path, (site.start, c, 0))
+    below = [
+        s for s in bench.parent.sites if s.path[: len(path)] == path and not s.term.is_constant
+    ]
+    if not below:
+        return None
+    inner = rng.choice(below)
+    product, values = inner.term, bench.parent.values(inner.register) / inner.term.coefficient
+    neighbours = [s.term for s in below if s.path == inner.path and s is not inner and s.place]
+    if neighbours and rng.random() < 0.5:
+        other = next(s for s in below if s.term is neighbours[0])
+        product = product.times(other.term, -1)
+        values = values * other.term.coefficient / bench.parent.values(other.register)
+    elif rng.random() < 0.3:
+        power = rng.choice((-1.0, 2.0, 0.5))
+        product, values = ONE.times(product, power), values**power
+    peak = float(values[np.abs(values).argmax()])
+    if not math.isfinite(peak):
+        return None
+    shape = random_shape(product, rng.choice((-0.5, 0.5)), peak, bench.language, rng)
+    return bench.put(site.term.times(Term((), (site.term.calls[c],)), -1).times(shape))
+
+
+def multiply_out(bench: Bench) -> Sum | None:
+    if not bench.site.place or not bench.site.term.calls:
+        return None
+    base, power = bench.rng.choice(bench.site.term.calls)
+    if base.name != BRACKETS or power < 0.9:
+        return None
+    rest = bench.site.terms[0].times(Term((), ((base, 1.0),)), -1)
+    return bench.put(*(rest.times(term).scaled(term.coefficient) for term in base.args[0]))
+
+
+def merge_brackets(bench: Bench) -> Sum | None:
+    """(a + b)^p * (c + d)^q becomes one bracket, multiplied out, or with a + b + d in it."""
+    brackets = [call for call in bench.site.term.calls if call[0].name == BRACKETS]
+    if len(brackets) < 2:
+        return None
+    first, second = bench.rng.sample(brackets, 2)
+    left, right = first[0].args[0], second[0].args[0]
+    if first[1] * second[1] < 0 or len(left) * len(right) > 9:
+        return None
+    terms = [a.times(b).scaled(b.coefficient) for a in left for b in right]
+    if bench.rng.random() < 0.5:
+        terms.pop(bench.rng.randrange(len(terms)))
+    rest = bench.site.term.times(Term((), (first, second)), -1)
+    return bench.put(rest.times(bracket(*terms, power=first[1])))
+
+
+def bump(bench: Bench) -> Sum | None:
+    """A peak, a step or a kink on one column, placed where the residual is large."""
+    parent, rng = bench.parent, bench.rng
+    used = columns_of(parent.model)
+    index = (
+        rng.choice(used)
+        if used and rng.random() < 0.6
+        else rng.randrange(len(bench.language.positive))
+    )
+    x = bench.column_values(index)
+    row = max(
+        rng.sample(range(parent.rows), min(parent.rows, 12)), key=lambda r: abs(parent.residual[r])
+    )
+    width = float(x.std()) * rng.choice((0.15, 0.4, 1.0))
+    if not width:
+        return None
+    offset = column(index).scaled(1 / width), ONE.scaled(-float(x[row]) / width)
+    square = bracket(column(index), ONE.scaled(-float(x[row])), power=2.0).scaled(width**-2)
+    shape = rng.choice((
+        apply("exp", square.scaled(-1)), bracket(ONE, square, power=-1.0), apply("tanh", *offset),
+        bracket(ONE, apply("exp", *scale(offset, rng.choice((2, -2)))), power=-1.0),
+        apply("abs", *offset),
+    ))  # fmt: skip
+    if not bench.language.offers(shape):
+        return None
+    if rng.random() < 0.4:
+        return bench.put(bench.site.term.times(shape))
+    return (*parent.model, shape.sized(1.0))
+
+
+def borrow(bench: Bench) -> Sum | None:
+    """Take a term, or a call, from another good formula."""
+    calls = [call for term in all_terms(bench.donor) for call in term.calls]
+    if not calls or bench.rng.random() < 0.3:
+        return (*bench.parent.model, bench.rng.choice(bench.donor))
+    term = bench.site.term
+    if term.calls and bench.rng.random() < 0.5:
+        term = bench.take_call()[0]
+    return bench.put(term.times(Term((), (bench.rng.choice(calls),))))
+
+
+EDITS: dict[Edit, float] = {
+    refit: 1, drop_term: 3, drop_factor: 3, change_power: 2, swap_column: 0.7, shift_column: 1.5,
+    wrap: 1.5, power_mean: 1.5, swap_function: 1, reshape: 3, multiply_out: 1.5,
+    merge_brackets: 2, bump: 1, borrow: 1.5,
+}  # fmt: skip

@@ -1,0 +1,110 @@
+"""Turn a formula into a tape for the kernels, and read the fitted formula back."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from lawfit.kernels.tape import (
+    ADD, COEFFICIENT, EXPONENT, LINEAR, MONOMIAL, MUL, ONES, RAISE, SCALE, Tape,
+)  # fmt: skip
+from lawfit.search.auto.language import Language
+from lawfit.search.auto.model import BRACKETS, Call, Sum, Term
+from lawfit.search.auto.prices import COEFFICIENTS, EXPONENTS
+
+
+class Freedom(NamedTuple):
+    """Which simple numbers of fitted terms a fit may move. All others always move."""
+
+    exponents: bool = False
+    coefficients: bool = False
+    columns: tuple[int, ...] = ()  # offered, with an exponent of 0, to terms whose exponents move
+
+
+class TermPlace(NamedTuple):
+    """Where a term is on the tape."""
+
+    start: int  # its constants: the exponents of `columns`, then of `calls`, then its coefficient
+    columns: list[int]
+    calls: list[CallPlace]
+    register: int
+
+
+class SumPlace(NamedTuple):
+    terms: list[TermPlace]
+    register: int
+
+
+class CallPlace(NamedTuple):
+    name: str
+    args: list[SumPlace]
+    register: int
+
+
+class Encoded:
+    def __init__(self, total: Sum, language: Language, freedom: Freedom) -> None:
+        self.language, self.freedom = language, freedom
+        self.tape = Tape(len(language.positive))
+        self.place = self._sum(total, None)
+
+    def decode(self, constants: list[float]) -> Sum:
+        def read(place: SumPlace) -> Sum:
+            terms = []
+            for start, columns, calls, _ in place.terms:
+                middle = start + len(columns)
+                end = middle + len(calls)
+                powers = zip(columns, constants[start:middle], strict=True)
+                bases = [Call(name, tuple(map(read, args))) for name, args, _ in calls]
+                raised = zip(bases, constants[middle:end], strict=True)
+                terms.append(Term(tuple(powers), tuple(raised), constants[end]))
+            return tuple(terms)
+
+        return read(self.place)
+
+    def _sum(self, total: Sum, within: str | None) -> SumPlace:
+        anchor = -1
+        if within == BRACKETS:  # Its scale would trade against the coefficient outside.
+            ones = [t for t, term in enumerate(total) if abs(term.coefficient) == 1]
+            anchor = ones[0] if ones else 0
+        places = [self._term(term, within, t == anchor) for t, term in enumerate(total)]
+        register = places[0].register
+        for place in places[1:]:
+            register = self.tape.step(ADD, register, place.register)
+        return SumPlace(places, register)
+
+    def _term(self, term: Term, within: str | None, anchor: bool) -> TermPlace:
+        tape, language, freedom = self.tape, self.language, self.freedom
+        calls = [self._call(base) for base, _ in term.calls]
+        loose = (term.fresh or freedom.exponents) and not (anchor and freedom.columns)
+        powers = dict(term.powers)
+        if loose and not anchor and (within is None or within == BRACKETS or not term.is_constant):
+            powers = dict.fromkeys(freedom.columns, 0.0) | powers
+
+        start, logs = len(tape.constants), 1 + len(language.positive)
+        columns = [index for index in powers if language.positive[index]]
+        for index in columns:
+            exponent = powers.pop(index)
+            free = loose or abs(exponent) not in EXPONENTS
+            tape.constant(exponent, EXPONENT, free, False, logs + index)
+        register = tape.step(MONOMIAL, start, len(tape.constants)) if columns else ONES
+
+        bases = [(1 + index, e, not language.signed[index]) for index, e in powers.items()]
+        for place, (_, exponent) in zip(calls, term.calls, strict=True):
+            bases.append((place.register, exponent, place.name != "exp"))
+        for base, exponent, movable in bases:
+            free = movable and (loose or abs(exponent) not in EXPONENTS)
+            factor = tape.step(RAISE, base, tape.constant(exponent, EXPONENT, free))
+            register = factor if register == ONES else tape.step(MUL, register, factor)
+
+        simple = not term.fresh and abs(term.coefficient) in COEFFICIENTS
+        free = within is None or not (anchor or (simple and not freedom.coefficients))
+        kind = LINEAR if within is None else COEFFICIENT
+        coefficient = tape.constant(term.coefficient, kind, free, term.fresh, register)
+        return TermPlace(start, [*columns, *powers], calls, tape.step(SCALE, register, coefficient))
+
+    def _call(self, base: Call) -> CallPlace:
+        args = [self._sum(arg, base.name) for arg in base.args]
+        if base.name == BRACKETS:
+            return CallPlace(BRACKETS, args, args[0].register)
+        function = self.language.functions[base.name]
+        registers = {u: arg.register for u, arg in zip(function.arguments, args, strict=True)}
+        return CallPlace(base.name, args, self.tape.lower(function.computed, registers))

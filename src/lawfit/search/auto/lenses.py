@@ -1,0 +1,62 @@
+"""Transformations of the target. Seen through the right one, a nested law is a plain sum."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from lawfit.search.auto.model import Sum, apply, bracket
+from lawfit.search.method import Floats
+
+
+class Lens(NamedTuple):
+    weight: float  # how often to try it
+    transform: Callable[[Floats], Floats]
+    slope: Callable[[Floats], Floats]
+    undo: Callable[[Sum], Sum]  # a formula for the transformed target -> one for the target
+    suits: Callable[[Floats], bool]
+    needs: str = ""  # the function that `undo` calls
+
+
+def _positive(y: Floats) -> bool:
+    return bool(y.min() > 0)
+
+
+def _power(weight: float, q: float) -> Lens:
+    return Lens(
+        weight,
+        lambda y: y**q,
+        lambda y: q * y ** (q - 1),
+        lambda total: (bracket(*total, power=1 / q),),
+        (lambda y: bool(y.all())) if q == -1 else _positive,
+    )
+
+
+def _inverse_of(
+    name: str, weight: float, transform: Callable[[Floats], Floats],
+    slope: Callable[[Floats], Floats], low: float, high: float,
+) -> Lens:  # fmt: skip
+    """For a target that lies between `low` and `high`, and fills a fair part of that range."""
+
+    def suits(y: Floats) -> bool:
+        return bool(low < y.min() and y.max() < high and np.ptp(y) > 0.25)
+
+    return Lens(weight, transform, slope, lambda total: (apply(name, *total),), suits, name)
+
+
+PLAIN = "plain"
+LENSES = {
+    PLAIN: Lens(5, lambda y: y, np.ones_like, lambda total: total, lambda y: True),
+    "square": _power(1.5, 2.0),
+    "reciprocal": _power(1.5, -1.0),
+    "reciprocal square": _power(0.7, -2.0),
+    "log": Lens(
+        1.5, np.log, np.reciprocal, lambda total: (apply("exp", *total),), _positive, "exp"
+    ),
+    "exp": _inverse_of("log", 1, np.exp, np.exp, -300, 300),
+    "sin": _inverse_of("asin", 1, np.sin, np.cos, -np.pi / 2, np.pi / 2),
+    "cos": _inverse_of("acos", 0.7, np.cos, lambda y: -np.sin(y), 0, np.pi),
+    "tan": _inverse_of("atan", 0.5, np.tan, lambda y: np.cos(y) ** -2, -np.pi / 2, np.pi / 2),
+}

@@ -1,0 +1,71 @@
+"""A parent formula, run once, so that moves can see its values and aim at its residual."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from lawfit.kernels.screening import linearise
+from lawfit.kernels.tape import Batch, Reals
+from lawfit.kernels.workspace import Workspace
+from lawfit.search.auto.encoding import Encoded, Freedom, SumPlace, TermPlace
+from lawfit.search.auto.language import Language
+from lawfit.search.auto.model import BRACKETS, Call, Path, Sum, Term, bracket, replace
+
+
+class Site(NamedTuple):
+    """One term of a sum, or a whole sum of several, taken as one term."""
+
+    path: Path
+    start: int
+    stop: int
+    term: Term  # made fresh, at its present size
+    terms: Sum  # as they stand
+    register: int
+    place: TermPlace | None
+
+
+class Parent:
+    def __init__(
+        self, model: Sum, language: Language, freedom: Freedom, work: Workspace, rows: int
+    ) -> None:
+        self.model, self.work, self.rows = model, work, rows
+        encoded = Encoded(model, language, freedom)
+        batch = Batch.of([encoded.tape])
+        self.directions, self.loss = linearise(batch, work, rows)
+        self._typical: list[float] = batch.constants.tolist()
+        self.residual = work.jacobian[self.directions, :rows]
+        self.root = encoded.place.register
+        self.sums: list[Site] = []  # every sum, whole
+        self.bases: list[tuple[Call, int]] = []  # every call, with its register
+        self.sites = list(self._sites(model, encoded.place, (), None))
+
+    def _sites(self, total: Sum, place: SumPlace, path: Path, within: str | None) -> Iterator[Site]:
+        size = float(np.abs(self.values(place.register)[:64]).mean())
+        whole = Site(path, 0, len(total), bracket(*total).sized(size), total, place.register, None)
+        self.sums.append(whole)
+        if len(total) > 1 and within != BRACKETS:
+            yield whole
+        for t, (term, at) in enumerate(zip(total, place.terms, strict=True)):
+            typical = self._typical[at.start + len(at.columns) + len(at.calls)]
+            yield Site(path, t, t + 1, term.sized(typical), (term,), at.register, at)
+            for c, ((base, _), inside) in enumerate(zip(term.calls, at.calls, strict=True)):
+                self.bases.append((base, inside.register))
+                for a, (arg, arg_place) in enumerate(zip(base.args, inside.args, strict=True)):
+                    yield from self._sites(arg, arg_place, (*path, (t, c, a)), base.name)
+
+    def values(self, register: int) -> Reals:
+        return self.work.registers[register, : self.rows]
+
+    def pull(self, register: int) -> Reals:
+        """How much each weighted row's value moves for a unit change in this register."""
+        return self.work.adjoints[register - self.work.first, : self.rows]
+
+    def loss_on(self, rows: int) -> float:
+        errors = (self.work.y[:rows] - self.values(self.root)[:rows]) * self.work.weights[:rows]
+        return float(errors @ errors) / rows
+
+    def put(self, site: Site, *terms: Term) -> Sum:
+        return replace(self.model, site.path, site.start, site.stop, terms)

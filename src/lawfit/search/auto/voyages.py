@@ -1,0 +1,213 @@
+"""The default search's main loop.
+
+A home island keeps the formulas that may be picked. Others are short voyages: each sees the
+target in its own way, starts afresh or from the home front, and sends its finds home.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from random import Random
+from typing import ClassVar
+
+import numpy as np
+
+from lawfit.search.auto.archive import Archive, Entry
+from lawfit.search.auto.island import Island, Memory
+from lawfit.search.auto.lenses import PLAIN
+from lawfit.search.auto.model import Sum, columns_of
+from lawfit.search.auto.tidying import tidy
+from lawfit.search.auto.views import View, ground_of
+from lawfit.search.auto.writing import read, write
+from lawfit.search.method import EXACT, Budget, Candidate, Problem, Round, Stop
+from lawfit.search.pools import Pool
+from lawfit.search.residuals import has_structure, suitable_loss
+
+ISLANDS = 4  # whatever the number of threads, so that a seed repeats
+SECOND = 1e9  # of effort
+SHORTEST_VOYAGE = 0.04 * SECOND
+
+
+@dataclass
+class Voyage:
+    """An island between rounds. It holds no rows, so it is cheap to send to a worker."""
+
+    view: View
+    memory: Memory
+    length: float = math.inf  # the effort without progress after which it ends
+    inbox: list[Sum] = field(default_factory=list)
+    sent: set[Sum] = field(default_factory=set)
+    effort: float = 0.0  # allowed in the next round
+    evaluations: float = math.inf
+    island: Island | None = None
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"island": None}
+
+    @property
+    def archive(self) -> Archive:
+        return self.memory.archive
+
+    def news(self) -> list[Sum]:
+        """The best formulas that it has not sent home yet."""
+        leaders = sorted(self.archive.front(), key=lambda entry: entry.length)
+        models = [entry.model for entry in leaders[: None if self.is_over else 3]]
+        models = [model for model in models if model not in self.sent]
+        self.sent.update(models)
+        return [self.view.undo(model) for model in models]
+
+    @property
+    def is_over(self) -> bool:
+        idle = self.memory.effort - self.memory.improved_at
+        return not self.archive.entries or idle > self.length or self.archive.best.loss < EXACT
+
+
+@np.errstate(all="ignore")
+def sail(problem: Problem, voyage: Voyage) -> Voyage:
+    """One island's share of a round."""
+    if voyage.island is None:
+        voyage.island = Island(ground_of(problem), *voyage.view.target(problem), voyage.memory)
+    voyage.island.run(voyage.inbox, voyage.effort, voyage.evaluations)
+    voyage.inbox = []
+    return voyage
+
+
+class Auto:
+    honours: ClassVar = frozenset({
+        "loss", "operators", "max_size", "define", "units", "template", "guesses", "monotonic",
+        "resume", "client",
+    })  # fmt: skip
+    most_rows: ClassVar = 2048
+
+    def compile(self) -> None:
+        _warm_up()
+
+    def search(self, problem: Problem, budget: Budget, pool: Pool) -> Iterator[Round]:
+        fleet = Fleet(problem)
+        islands = (
+            ISLANDS
+            if budget.limit < math.inf and pool.round_seconds < 0.5
+            else max(ISLANDS, pool.workers)
+        )
+        effort, longest = 0.002 * SECOND, pool.round_seconds * SECOND / ISLANDS
+        while True:
+            voyages = fleet.ready(islands, effort, budget.evaluations_left)
+            before = sum(voyage.memory.evaluations for voyage in voyages)
+            back = [new or old for new, old in zip(pool.map(sail, voyages), voyages, strict=True)]
+            evaluations = sum(voyage.memory.evaluations for voyage in back) - before
+            with np.errstate(all="ignore"):
+                report = fleet.gather(back, evaluations)
+            yield report
+            effort = min(1.5 * effort, longest)
+
+
+class Fleet:
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.rng = problem, Random(problem.seed)
+        self.language = ground_of(problem).language
+        starts = [
+            tidy(read(start.formula, problem.names), self.language) for start in problem.starts
+        ]
+        loss = problem.loss or suitable_loss(problem.y, 0 * problem.y)
+        self.home = self._voyage(View(loss), inbox=[model for model in starts if model])
+        self.away: list[Voyage] = []
+        self.written: dict[Sum, Candidate] = {}
+        self.examined: Sum | None = None  # the best formula when residuals were last looked at
+        self.noisy = self.urgent = False
+        self.effort = self.improved_at = 0.0
+        self.record = math.inf
+
+    def _voyage(self, view: View, inbox: list[Sum], length: float = math.inf) -> Voyage:
+        memory = Memory(Archive(len(self.problem.y)), Random(self.rng.getrandbits(64)))
+        return Voyage(view, memory, length, inbox)
+
+    def ready(self, islands: int, effort: float, evaluations: float) -> list[Voyage]:
+        """The voyages of the next round, with their allowances."""
+        voyages = [self.home]
+        if self.home.archive.entries and not self.urgent:
+            self.away += [self._launch() for _ in range(islands - 1 - len(self.away))]
+            voyages += self.away
+        voyages = voyages[: int(min(len(voyages), evaluations))]
+        for voyage in voyages:
+            voyage.effort, voyage.evaluations = (
+                effort,
+                evaluations // len(voyages) if evaluations < math.inf else evaluations,
+            )
+            voyage.memory.noisy = self.noisy
+        self.effort += effort * len(voyages)
+        return voyages
+
+    def _launch(self) -> Voyage:
+        rng, archive = self.rng, self.home.archive
+        guide = self._candidate(archive.best).formula
+        with np.errstate(all="ignore"):
+            view = View.at_random(self.problem, self.home.view, guide, self.noisy, rng)
+        inbox = []
+        if view.lens == PLAIN and rng.random() < 0.6:
+            pool = archive.front(4)
+            inbox = [entry.model for entry in rng.sample(pool, min(len(pool), rng.choice((1, 3))))]
+        length = (SHORTEST_VOYAGE + 0.02 * self.effort) * rng.choice((0.5, 1, 2))
+        return self._voyage(view, inbox, length)
+
+    def gather(self, voyages: list[Voyage], evaluations: int) -> Round:
+        self.home, self.away[: len(voyages) - 1] = voyages[0], voyages[1:]
+        self.urgent = False
+        for voyage in voyages[1:]:
+            if voyage.archive.entries:
+                self.home.inbox += voyage.news()
+                self.urgent |= voyage.archive.best.loss < EXACT
+        self.away = [voyage for voyage in self.away if not voyage.is_over]
+
+        archive, loss = self.home.archive, self.home.view.loss
+        if not archive.entries:
+            return Round([], evaluations, loss, "finished")
+        best = archive.best
+        if best.length < self.record - 1:
+            self.record, self.improved_at = best.length, self.effort
+        entries = [best, *(entry for entry in archive.front(3) if entry is not best)]
+        candidates = [self._candidate(entry) for entry in entries]
+        self.written = {e.model: c for e, c in zip(entries, candidates, strict=True)}
+        stop = self._reason_to_stop(best)
+        if not stop and best.model != self.examined:
+            self._examine(best)
+        return Round(candidates, evaluations, loss, stop)
+
+    def _candidate(self, entry: Entry) -> Candidate:
+        known = self.written.get(entry.model)
+        return known or write(entry.model, entry.price, self.language, self.problem.names)
+
+    def _examine(self, best: Entry) -> None:
+        """Choose the loss, and see whether only noise is left."""
+        problem, view, self.examined = self.problem, self.home.view, best.model
+        formula = self._candidate(best).formula
+        predicted = problem.predict(formula)
+        if not np.isfinite(predicted).all():
+            return
+        wanted = View(problem.loss or suitable_loss(problem.y, predicted), formula)
+        if wanted.loss != view.loss:
+            inbox = self.home.inbox + [entry.model for entry in self.home.archive.front(3)]
+            self.home, self.record = self._voyage(wanted, inbox), math.inf
+        errors = (problem.y - predicted) * wanted.target(problem)[1]
+        used = np.isin(np.arange(len(problem.names)), columns_of(best.model))
+        self.noisy = not has_structure(errors, problem.columns[used], problem.columns[~used])
+
+    def _reason_to_stop(self, best: Entry) -> Stop | None:
+        if best.loss < EXACT:
+            return "exact"
+        patience = SECOND * 0.4 * (best.price / 15) ** 1.5
+        if self.noisy and self.effort - self.improved_at > max(patience, 0.7 * SECOND):
+            return "noise"
+        return None
+
+
+@cache
+def _warm_up() -> None:
+    x = np.linspace(1, 2, 8)
+    problem = Problem(("x",), x[None], np.sin(7 * x), np.ones(8))
+    voyage = Voyage(View("squared"), Memory(Archive(8), Random(0)), effort=0.0)
+    island = sail(problem, voyage).island
+    assert island is not None
+    island.exercise()

@@ -1,0 +1,173 @@
+"""`find`: check the request, run the method, and choose."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import os
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from lawfit.errors import InputError
+from lawfit.files import check_writable
+from lawfit.fitting import Observations, check_loss, observe
+from lawfit.formula import Expr, name, parse, quote
+from lawfit.search import checkpoints
+from lawfit.search.choice import Choice
+from lawfit.search.found import Found
+from lawfit.search.knowledge import Knowledge
+from lawfit.search.loop import Listener, Run, prepare
+from lawfit.search.method import Budget, Candidate, Method, Problem, constant_names
+from lawfit.search.pools import pool_for
+from lawfit.search.sampling import Sample
+from lawfit.table import Table, read
+
+METHODS = {"auto": "Auto", "gp": "GP", "symtree": "SymTree"}  # each in the module of its name
+FEWEST_ROWS = 3
+_SECONDS_A_ROW = 2.5e-7  # kept back for the final fit on all rows
+
+
+def find(
+    target: str,
+    data: Any,
+    *,
+    inputs: Sequence[str] | None = None,
+    method: str | Method = "auto",
+    time_limit: float | None = 30,
+    max_evaluations: int | None = None,
+    n_jobs: int = -1,
+    random_state: int | None = 0,
+    where: str | None = None,
+    sigma: Any = None,
+    weights: Any = None,
+    loss: str | None = None,
+    operators: Sequence[str] | None = None,
+    max_size: int | None = None,
+    define: Mapping[str, str] | None = None,
+    units: Mapping[str, str] | None = None,
+    template: str | None = None,
+    guesses: Sequence[str] | None = None,
+    monotonic: Mapping[str, int] | None = None,
+    resume: Found | str | os.PathLike[str] | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    client: Any = None,
+    progress: Listener | None = None,
+) -> Found:
+    """Discover a formula for `target`, a column or a formula of columns such as "log(y)".
+
+    The search ends at `time_limit` seconds or `max_evaluations` fitted candidates, or sooner when
+    its pick is exact or leaves only noise. `progress` is called about ten times a second, and
+    stops the search by returning True. docs/finding.md describes every option.
+    """
+    began = time.perf_counter()
+    _check_limits(time_limit, max_evaluations, n_jobs, random_state)
+    if checkpoint is not None:
+        check_writable(checkpoint, inputs=[data])
+    table = read(data)
+    left = name(target) if target in table else _parse_target(target, table, define)
+    observations = _observe(table, left, inputs, sigma, weights, where)
+    knowledge = Knowledge()
+    starts: tuple[Candidate, ...] = ()
+    chosen = _method(method)
+
+    seed = int(np.random.SeedSequence(random_state).generate_state(1)[0])
+    sample = Sample.of(observations, chosen.most_rows, seed)
+    rows = sample.rows.select(slice(sample.searched))
+    problem = Problem(
+        tuple(rows.columns),
+        np.array(list(rows.columns.values())),
+        rows.y,
+        np.ones(len(rows.y)) if rows.sigma is None else 1 / rows.sigma,
+        seed,
+        rows.absolute,
+        None if loss is None else check_loss(loss),
+        knowledge,
+        starts,
+    )
+    spent = time.perf_counter() - began
+    prepare(chosen, progress)
+    seconds = math.inf if time_limit is None else time_limit
+    reserve = min(0.05 + 0.01 * seconds, 0.3) + _SECONDS_A_ROW * len(observations.y)
+    budget = Budget(seconds - spent - reserve, max_evaluations or math.inf)
+    save = None if checkpoint is None else partial(checkpoints.write, checkpoint, left)
+    run = Run(problem, budget, progress, save)
+    with pool_for(problem, n_jobs, client) as pool:
+        stopped = run.until_stopped(chosen, pool) if np.ptp(rows.y) else "exact"
+
+    label = next(constant_names(table.names))
+    constant = Candidate(name(label), {label: float(np.median(rows.y))}, 6.5)
+    candidates = [*run.last.candidates, *starts, constant]
+    choice = Choice(candidates, sample, observations, run.last.loss, knowledge)
+    kept = [rated.candidate for rated in choice.rated]
+    if save:
+        save(kept, budget.evaluations)
+    return Found(
+        choice.best, choice.verdict(), stopped, run.last.loss, spent + budget.elapsed,
+        budget.evaluations, run.history, observations.notes, kept, choice.others,
+    )  # fmt: skip
+
+
+def _method(method: str | Method) -> Method:
+    if isinstance(method, str) and method in METHODS:
+        default: Method = getattr(import_module(f"lawfit.search.{method}"), METHODS[method])()
+        return default
+    if isinstance(method, str | type) or not hasattr(method, "honours"):
+        raise InputError(
+            f"There is no method {method!r}. Choose from {', '.join(map(repr, METHODS))}, "
+            "or give settings such as lawfit.GP(population=500)."
+        )
+    return method
+
+
+def _check_limits(time_limit: Any, max_evaluations: Any, n_jobs: Any, random_state: Any) -> None:
+    if time_limit is not None and not (isinstance(time_limit, numbers.Real) and time_limit > 0):
+        raise InputError(f"The time limit is {time_limit!r}. Give a number of seconds above 0.")
+    for option, value, least in (
+        ("max_evaluations", max_evaluations, 1),
+        ("random_state", random_state, 0),
+    ):
+        if value is not None and not (isinstance(value, numbers.Integral) and value >= least):
+            raise InputError(f"{option} is {value!r}. Give a whole number, {least} or more.")
+    if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0:
+        raise InputError(f"n_jobs is {n_jobs!r}. Give a number of threads, or -1 for every core.")
+
+
+def _parse_target(target: Any, table: Table, define: Mapping[str, str] | None) -> Expr:
+    if not isinstance(target, str):
+        raise InputError(f"The target is {type(target).__name__}. Give a column's name first.")
+    try:
+        return parse(target, columns=table.names, define=define)
+    except InputError:
+        if "(" not in target:
+            table[target]  # More likely a mistyped name, and this error suggests the right one.
+        raise
+
+
+def _observe(
+    table: Table, left: Expr, inputs: Any, sigma: Any, weights: Any, where: str | None
+) -> Observations:
+    for label in left.names:
+        table[label]
+    notes: list[str] = []
+    if inputs is None:
+        errors = [*(sigma.values() if isinstance(sigma, Mapping) else [sigma]), weights]
+        named = [error for error in errors if isinstance(error, str) and error in table]
+        inputs, notes = table.usable_inputs([*left.names, *named])
+    inputs = list(dict.fromkeys([inputs] if isinstance(inputs, str) else inputs))
+    if left.op == "name" and left.leaf in inputs:
+        raise InputError(f"{quote(str(left.leaf))} is the target. Take it out of the inputs.")
+    if not inputs:
+        raise InputError(" ".join(["No column is left to be an input. Add one.", *notes]))
+    found = observe(table, left, inputs, sigma=sigma, weights=weights, where=where)
+    if (count := len(found.y)) < FEWEST_ROWS:
+        raise InputError(
+            f"Finding a formula takes at least {FEWEST_ROWS} complete rows, and there "
+            f"{'is 1' if count == 1 else f'are {count}'}. Add rows, or fit a known form."
+        )
+    return replace(found, notes=(*notes, *found.notes))

@@ -1,0 +1,84 @@
+"""What a formula's residuals say: how to weigh the rows, and whether anything is left to find."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from lawfit.fitting import Loss
+from lawfit.fitting.losses import BISQUARE
+from lawfit.search.method import Floats
+
+_MOST_ROWS = 1000
+_SIGNIFICANT = 4.0  # standard deviations
+
+
+def unit_size(values: Floats) -> float:
+    """The root mean square, without overflow; 1 if all are 0."""
+    largest = float(np.abs(values).max())
+    return largest * float(np.sqrt(np.mean((values / largest) ** 2))) if largest else 1.0
+
+
+def spread(y: Floats, weights: Floats) -> float:
+    """The weighted residual that the best constant leaves."""
+    shares = (weights / weights.max()) ** 2
+    return unit_size(weights * (y - shares @ y / shares.sum()))
+
+
+def row_weights(loss: Loss, y: Floats, predicted: Floats, given: Floats) -> Floats:
+    """The weights under which least squares is `loss`, near this prediction."""
+    if loss == "relative":
+        size = np.where(np.abs(predicted / y - 1) < 0.7, np.abs(predicted), np.abs(y))
+        return given / np.where(size > 0, size, np.abs(y).max())
+    if loss == "robust":
+        misses = np.abs(given * (y - predicted))
+        scale = BISQUARE * max(float(np.median(misses)) / 0.6745, 1e-13 * unit_size(given * y))
+        return given * np.maximum(1 - (misses / scale) ** 2, 1e-16)
+    return given
+
+
+def misfit(errors: Floats, weights: Floats) -> float:
+    """Nats a row for Gaussian errors whose sizes are in proportion to 1/weights."""
+    return float(np.log(unit_size(errors * weights)) - np.log(weights).mean())
+
+
+def suitable_loss(y: Floats, predicted: Floats) -> Loss:
+    """Relative error where the target spans decades and its errors grow with it."""
+    if not (y.min() > 0 or y.max() < 0):
+        return "squared"
+    errors, weights = y - predicted, 1 / np.abs(y)
+    decades = float(np.ptp(np.quantile(np.log10(weights), [0.02, 0.98])))
+    share = unit_size(errors * weights)
+    if share > 0.3:  # Too poor a fit to tell by; squares would see only the top decade.
+        return "relative" if decades > 4 else "squared"
+    gain = misfit(errors, np.ones(len(y))) - misfit(errors, weights)
+    return "relative" if decades > 1.5 and gain > 0.3 + 3 / len(y) else "squared"
+
+
+def has_structure(errors: Floats, used: Floats, others: Floats) -> bool:
+    """Whether rows that are close in the formula's inputs, or in any one column, err alike."""
+    errors, used, others = errors[:_MOST_ROWS], used[:, :_MOST_ROWS], others[:, :_MOST_ROWS]
+    count = len(errors)
+    ranks = _ranks(errors[None])[0]
+    if len(used) > 1:
+        points = _ranks(used).astype(np.float32)
+        distances = (points**2).sum(axis=0) - 2 * points.T @ points
+        np.fill_diagonal(distances, np.inf)
+        nearest = distances.argmin(axis=1)
+        once = (nearest[nearest] != np.arange(count)) | (nearest > np.arange(count))
+        if (ranks * ranks[nearest])[once].sum() > 0.75 * _SIGNIFICANT * np.sqrt(once.sum()):
+            return True
+    for values in (*used, *others):
+        ordered = ranks[np.argsort(values, kind="stable")]
+        for width in {1, max(1, count // 24)}:
+            sums = ordered[: count // width * width].reshape(-1, width).sum(axis=1)
+            if sums[1:] @ sums[:-1] > _SIGNIFICANT * width * np.sqrt(len(sums)) * (
+                1 + (width > 1) / 2
+            ):
+                return True
+    return False
+
+
+def _ranks(values: Floats) -> Floats:
+    """Each row's ranks, with a mean of 0 and a variance of 1."""
+    ranks = values.argsort(axis=1, kind="stable").argsort(axis=1) + 0.5
+    return (ranks / values.shape[1] - 0.5) * np.sqrt(12)
