@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from lawfit import InputError, read
+from lawfit.table import csv_text
 
 nan = np.nan
 
@@ -47,6 +48,11 @@ def test_description():
     assert (on.kind, on.range, on.missing) == ("date", "2024-01-05 to 2024-02-01", 1)
     assert (mass.unit, mass.low, mass.high, mass.missing) == ("kg", 2.5, 7, 1)
     assert (who.kind, who.range) == ("text", "")
+
+
+def test_written_names_cannot_run_in_a_spreadsheet():
+    columns = {"=A1": np.array([0.1, nan]), 'a,"b"': np.array([1e-300, 2])}
+    assert csv_text(columns) == '\'=A1,"a,""b"""\n0.1,1e-300\n,2.0\n'
 
 
 def test_control_characters_do_not_survive_in_names():

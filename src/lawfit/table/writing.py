@@ -1,0 +1,21 @@
+"""Columns as CSV that a spreadsheet will not run."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Mapping
+
+from lawfit.table.column import Floats
+
+
+def csv_text(columns: Mapping[str, Floats]) -> str:
+    """Every digit is kept, NaN is an empty cell, and a name such as `=A1` gets an apostrophe."""
+    file = io.StringIO()
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(
+        "'" + name if name.lstrip().startswith(tuple("=+-@")) else name for name in columns
+    )
+    cells = ((v if v == v else "" for v in values.tolist()) for values in columns.values())
+    writer.writerows(zip(*cells, strict=True))
+    return file.getvalue()
