@@ -6,16 +6,14 @@ import math
 from collections import Counter
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import reduce
 from itertools import product
-from operator import add, mul
 
 import numpy as np
 
 from lawfit.fitting.model import Model
 from lawfit.fitting.rows import Rows
 from lawfit.fitting.solution import Solution
-from lawfit.formula import Expr, evaluate, name, number, simplify
+from lawfit.formula import Expr, evaluate, join, name, number, simplify
 
 # Raw powers are left alone until they would cost this factor in precision.
 _TOLERABLE_CANCELLATION = 1e3
@@ -26,7 +24,7 @@ Powers = frozenset[tuple[Expr, int]]
 
 @dataclass(frozen=True)
 class Centring:
-    """`form` spans the same functions as `original`; `shares[i, j]` of its parameter j goes to i."""
+    """`form` spans what `original` does; `shares[i, j]` of its parameter j goes to i."""
 
     original: Expr
     form: Expr
@@ -50,14 +48,15 @@ def centre(model: Model, rows: Rows) -> Centring | None:
     index = {powers: position for position, (_, powers) in enumerate(terms)}
     if len(index) < len(terms) or not all(0 < abs(factor) < math.inf for factor, _ in terms):
         return None
+    bases = {base for powers in index for base, _ in powers}
+    bases -= {b for powers in index for b, _ in powers if _lowered(powers, b) not in index}
     sample, origins, losses = rows.sample(1000), {}, {}
-    for base in {base for powers in index for base, _ in powers}:
-        if all(_lowered(powers, base) in index for powers in index):
-            values = evaluate(base, sample.columns)
-            low, high = float(values.min()), float(values.max())
-            if 0 < high - low < math.inf and (origin := _round_number(low, high)):
-                origins[base] = origin
-                losses[base] = math.log(2 * max(-low, high) / (high - low))
+    for base in bases:
+        values = evaluate(base, sample.columns)
+        low, high = float(values.min()), float(values.max())
+        if 0 < high - low < math.inf and (origin := _round_number(low, high)):
+            origins[base] = origin
+            losses[base] = math.log(2 * max(-low, high) / (high - low))
     worst = max((sum(k * losses.get(base, 0) for base, k in powers) for powers in index), default=0)
     if worst <= math.log(_TOLERABLE_CANCELLATION):
         return None
@@ -74,9 +73,8 @@ def centre(model: Model, rows: Rows) -> Centring | None:
             shares[row, column] = share / Fraction(terms[row][0])
         shifted = [(_shifted(base, origins.get(base, 0.0)), k) for base, k in ordered]
         factors = (base if k == 1 else base ** float(k) for base, k in shifted)
-        parts.append(reduce(mul, factors, name(model.names[column])))
-    offset = simplify(model.form.substitute(dict.fromkeys(model.names, 0.0)))
-    form = reduce(add, parts if offset == number(0) else [*parts, offset])
+        parts.append(join("mul", [name(model.names[column]), *factors]))
+    form = join("add", parts if model.offset == number(0) else [*parts, simplify(model.offset)])
     return Centring(model.form, form, shares)
 
 
@@ -85,7 +83,9 @@ def _factors(term: Expr) -> tuple[float, Powers]:
     factor, powers, pending = 1.0, Counter[Expr](), [(term, 1)]
     while pending:
         node, power = pending.pop()
-        if not node.names:
+        if node.value is not None:
+            factor *= float(np.float64(node.value) ** power)
+        elif not node.names:
             factor *= float(evaluate(node, {}) ** power)
         elif node.op == "mul":
             pending += [(part, power) for part in node.args]

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lawfit.fitting.model import Model
+from lawfit.fitting.model import Model, signed_terms
 from lawfit.fitting.rows import Floats, Mask, Rows
 from lawfit.formula import OPERATORS, Expr
 
@@ -90,7 +90,7 @@ class Draws:
         return np.where(np.isnan(self._kept[name]), value, self._kept[name])
 
     def _sum(self, node: Expr, want: _Want) -> Floats:
-        terms = sorted(_terms(node), key=lambda t: (self._rank(t[1]), not self._varies(t[1])))
+        terms = sorted(signed_terms(node), key=lambda t: (self._rank(t[1]), not self._varies(t[1])))
         total = None
         for sign, term in terms:
             wish = replace(want, size=sign * want.size)
@@ -205,9 +205,3 @@ class Draws:
 
     def _normal(self) -> Floats:
         return self._rng.normal(size=self._shape)
-
-
-def _terms(node: Expr, sign: float = 1.0) -> list[tuple[float, Expr]]:
-    if node.op not in ("add", "sub"):
-        return [(sign, node)]
-    return _terms(node.args[0], sign) + _terms(node.args[1], sign if node.op == "add" else -sign)

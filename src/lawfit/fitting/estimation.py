@@ -11,6 +11,7 @@ from lawfit.errors import InputError
 from lawfit.fitting.centring import centre
 from lawfit.fitting.descent import Optimum, descend
 from lawfit.fitting.linear import solve_linear
+from lawfit.fitting.local import Local
 from lawfit.fitting.losses import (
     Loss,
     has_fixed_weights,
@@ -19,7 +20,7 @@ from lawfit.fitting.losses import (
     settle,
     temper,
 )
-from lawfit.fitting.model import Local, Model
+from lawfit.fitting.model import Model
 from lawfit.fitting.observations import Observations, counted
 from lawfit.fitting.result import Fit
 from lawfit.fitting.rows import EPS, Floats, Rows
@@ -27,6 +28,8 @@ from lawfit.fitting.scores import score
 from lawfit.fitting.solution import Solution
 from lawfit.fitting.starts import find_minimum
 from lawfit.formula import Expr, decimal, evaluate, quote, walk
+
+_POLISH_STEPS = 16  # The search has a time limit, and starts close to the answer.
 
 
 @np.errstate(all="ignore")
@@ -36,10 +39,10 @@ def polish(
     """Descend from `start`, whose names are the parameters. The result is never worse than it."""
     model = Model(form, [name for name in form.names if name in start])
     theta = np.array([start[name] for name in model.names], dtype=float)
-    optimum = settle(model, observations, loss, theta, 0.01) if len(theta) else None
+    optimum = settle(model, observations, loss, theta, 0.01, _POLISH_STEPS) if len(theta) else None
     if optimum is None:
-        size = len(theta)
-        optimum = Optimum(theta, Local(np.zeros((size, size)), np.zeros(size), 0.0), "stalled")
+        ones = np.ones(len(theta))
+        optimum = Optimum(theta, Local(np.diag(0 * ones), 0 * ones, 0.0, ones), "stalled")
     fit = _result(Solution.at(model, optimum), observations, loss)
     if len(theta) and not has_fixed_weights(observations, loss):
         unmoved = replace(fit.solution, values={n: float(start[n]) for n in model.names})
@@ -80,6 +83,9 @@ def estimate(
     solution = replace(solution, form=form, values={name: values[name] for name in parameters})
     rounds_away = centring and _rounds_away(model, solution.theta, observations, optimum)
     fit = _result(solution, observations, loss, shifted if rounds_away else None)
+    if centring and not rounds_away:  # The last digits of the errors are in the centred residuals.
+        noise = score(shifted.formula, observations, loss, shifted.rank)[1]
+        fit = replace(fit, solution=replace(fit.solution, noise=noise))
     return replace(fit, notes=(*fit.notes, *_cautions(fit, model, optimum)))
 
 
@@ -104,7 +110,7 @@ def _minimise(
         theta = min(ends, key=lambda end: end[0])[1]
         if again := solve(temper(model, theta, sample, gently=True), start):
             theta = min([*ends, _shed_outliers(model, sample, again.theta)], key=lambda e: e[0])[1]
-    return settle(model, observations, loss, theta, 1e-7)
+    return settle(model, observations, loss, theta, 1e-6)
 
 
 def _shed_outliers(model: Model, rows: Rows, theta: Floats) -> tuple[float, Floats]:
@@ -142,7 +148,7 @@ def _rounds_away(model: Model, theta: Floats, observations: Observations, best: 
     """Whether adding up raw powers would lose digits that the fit has."""
     rows = observations.rows.sample(1000)
     plain = Rows(rows.columns, rows.y)
-    rounding = EPS * float((np.abs(theta) @ np.abs(model.system(0 * theta, plain)[:-1])).max())
+    rounding = EPS * float((np.abs(theta) @ np.abs(model.linear_system(theta, plain)[:-1])).max())
     noise = np.sqrt(best.local.rss / len(observations.y))
     noise *= 1.0 if observations.sigma is None else observations.sigma.min()
     return not rounding <= max(1e-9 * np.sqrt(observations.variance), 1e-5 * noise)

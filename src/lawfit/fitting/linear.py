@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from lawfit.fitting.descent import Optimum, Steps, column_norms, descend
+from lawfit.fitting.descent import Optimum, descend
+from lawfit.fitting.local import Steps, reduce_rows
 from lawfit.fitting.model import Model
 from lawfit.fitting.rows import Floats, Rows
 
@@ -17,28 +19,25 @@ _MOST_CELLS_FOR_EXACT_SUMS = 200_000
 def solve_linear(model: Model, rows: Rows) -> Optimum | None:
     """Least squares by one factorisation and iterative refinement. None if a term is undefined."""
     origin = np.zeros(len(model.names))
-    local = model.local(origin, rows)
+    small = len(rows) * len(origin) <= _MOST_CELLS_FOR_EXACT_SUMS
+    terms = partial(model.linear_system, origin)
+    local = reduce_rows(terms, rows, len(origin), most_inflation=1 if small else 1e3)
     if local is None:
         return None
-    steps = Steps(local, column_norms(local))
-    theta = steps.within()
-    if len(rows) * len(theta) <= _MOST_CELLS_FOR_EXACT_SUMS:
-        theta = _refine(theta, steps, model.system(origin, rows))
-    elif there := model.local(theta, rows):
-        theta = theta + Steps(there, column_norms(there)).within()
-    inside = np.clip(theta, model.low, model.high)
-    if (inside != theta).any():
-        return descend(model, rows, inside)
+    steps = Steps(local)
+    theta = _refine(steps, local.norms, terms(rows)) if small else steps.newton
+    if (model.clip(theta) != theta).any():
+        return descend(model, rows, model.clip(theta))
     rss = max(local.rss - steps.gain, 0.0)
     return Optimum(theta, replace(local, q=0 * local.q, rss=rss), "converged")
 
 
-def _refine(theta: Floats, steps: Steps, system: Floats) -> Floats:
+def _refine(steps: Steps, norms: Floats, system: Floats) -> Floats:
     """Corrected semi-normal equations (Björck 1987), with sums in twice the precision.
 
     Plain QR loses the square of the condition number when residuals are large.
     """
-    root = steps.axes[: steps.rank] * steps.per_unit / steps.singular[:, None]
+    theta, root = steps.newton, steps.root.T
     basis = system[:-1]
     for _ in range(2):
         residual, rest = _exact_dot(system.T, np.append(-theta, 1.0))
@@ -48,7 +47,7 @@ def _refine(theta: Floats, steps: Steps, system: Floats) -> Floats:
             break
         theta = theta + correction
     # What is left of a zero coefficient is rounding in the second half of the precision.
-    effect = np.abs(theta) / steps.per_unit
+    effect = np.abs(theta) * norms
     return np.where(effect > 1e-24 * effect.max(initial=0.0), theta, 0.0)
 
 

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from lawfit.errors import InputError
-from lawfit.fitting.descent import WARM_UP_ROWS, Optimum, descend
+from lawfit.fitting.descent import MOST_STEPS, WARM_UP_ROWS, Optimum, descend
 from lawfit.fitting.model import Model
 from lawfit.fitting.observations import Observations
 from lawfit.fitting.rows import EPS, Floats, Rows, sample_index
@@ -32,28 +32,34 @@ def has_fixed_weights(observations: Observations, loss: Loss) -> bool:
 
 
 def settle(
-    model: Model, observations: Observations, loss: Loss, theta: Floats, tolerance: float
+    model: Model,
+    observations: Observations,
+    loss: Loss,
+    theta: Floats,
+    tolerance: float,
+    most_steps: int = MOST_STEPS,
 ) -> Optimum | None:
-    """Descend and reweigh in turn until neither moves the parameters."""
+    """Descend and reweigh in turn until the parameters stay put, or the steps run out."""
     if has_fixed_weights(observations, loss):
-        return descend(model, observations.rows, theta, tolerance=tolerance)
+        return descend(model, observations.rows, theta, tolerance=tolerance, most_steps=most_steps)
     if (count := len(observations.y)) > 4 * WARM_UP_ROWS:
         sample = observations.select(sample_index(count, WARM_UP_ROWS))
-        theta = rough.theta if (rough := settle(model, sample, loss, theta, 0.01)) else theta
-    optimum, moved = None, np.inf
-    for _ in range(100):
+        rough = settle(model, sample, loss, theta, 0.01, most_steps)
+        theta = rough.theta if rough else theta
+    while True:
         rows = weigh(model.formula(theta), observations, loss)
         if loss == "robust":
             rows = temper(model, theta, rows)
-        optimum = descend(model, rows, theta, tolerance=tolerance, most_steps=100, warm=True)
+        optimum = descend(model, rows, theta, tolerance=tolerance, most_steps=most_steps, warm=True)
         if optimum is None:
             return None
         change = optimum.local.R @ (optimum.theta - theta)
         moved, theta = float(change @ change) * count, optimum.theta
         if moved <= (10 * tolerance) ** 2 * optimum.local.rss:
             return optimum
-    assert optimum is not None
-    return optimum if moved <= 0.01 * optimum.local.rss else replace(optimum, state="unfinished")
+        if (most_steps := most_steps - optimum.steps - 1) <= 0:
+            steady = moved <= 0.01 * optimum.local.rss
+            return optimum if steady else replace(optimum, state="unfinished")
 
 
 def weigh(formula: Expr, observations: Observations, loss: Loss) -> Rows:

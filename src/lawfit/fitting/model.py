@@ -2,27 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import compress
 
 import numpy as np
 
+from lawfit.fitting.local import Local, reduce_rows
 from lawfit.fitting.rows import EPS, Floats, Mask, Rows
-from lawfit.formula import Expr, Program, derivative
-
-# Normal equations square the condition number: they serve only where that costs no digit we show.
-_LEAST_EIGENVALUE = 1e-7
-_FEWEST_ROWS_FOR_GRAM = 2000
-
-
-@dataclass(frozen=True, eq=False)
-class Local:
-    """All that rows say about small steps: `|r - J d|² = rss - |q|² + |q - R d|²`."""
-
-    R: Floats
-    q: Floats
-    rss: float
+from lawfit.formula import Expr, Program, derivative, fold, number
 
 
 class Model:
@@ -43,31 +32,44 @@ class Model:
         limits = [(bounds or {}).get(name, (-np.inf, np.inf)) for name in self.names]
         self.low, self.high = np.array(limits, dtype=float).reshape(-1, 2).T
         self.bounded = bool(bounds)
-        self._value = Program([form])
-        self._all = Program([*self.slopes, form])
 
     @cached_property
     def linear(self) -> Mask:
         """A large set of parameters in which, with the others held, the form is linear."""
         free = set(self.names)
-        needs = [free.intersection(slope.names) for slope in self.slopes]
+        pairs = zip(self.names, self.slopes, strict=True)
+        needs = {name: free.intersection(slope.names) for name, slope in pairs}
+        alone = {name for name in self.names if name not in needs[name]}
         chosen: set[str] = set()
-        alone = {name for name, need in zip(self.names, needs, strict=True) if name not in need}
-        for name, need in sorted(
-            zip(self.names, needs, strict=True), key=lambda pair: len(pair[1] & alone)
-        ):
-            if name in alone and not need & chosen:
+        for name in sorted(self.names, key=lambda name: len(needs[name] & alone)):
+            if name in alone and not needs[name] & chosen:
                 chosen.add(name)
         return np.array([name in chosen for name in self.names], dtype=bool)
 
+    @cached_property
+    def offset(self) -> Expr:
+        """What is left of the form when its linear parameters are zero."""
+        zeroed = set(compress(self.names, self.linear))
+
+        def branch(node: Expr, args: list[Expr | None]) -> Expr | None:
+            if not any(args) or (node.op in ("mul", "div") and not all(args)):
+                return None
+            return Expr(node.op, tuple(arg or number(0) for arg in args))
+
+        return fold(self.form, lambda n: None if n.leaf in zeroed else n, branch) or number(0)
+
     def bind(self, theta: Floats) -> dict[str, Floats]:
         return dict(zip(self.names, theta, strict=True))
+
+    def clip(self, theta: Floats) -> Floats:
+        """Into the bounds; here the parameters are on the last axis."""
+        return np.clip(theta, self.low, self.high) if self.bounded else theta
 
     def formula(self, theta: Floats) -> Expr:
         return self.form.substitute(dict(zip(self.names, theta.tolist(), strict=True)))
 
     def residuals(self, theta: Floats, rows: Rows) -> Floats:
-        residuals: Floats = self.stack(self._value, theta, rows)[0]
+        residuals: Floats = self._stack(self._value, theta, rows)[0]
         return residuals
 
     def rss(self, theta: Floats, rows: Rows) -> float:
@@ -78,9 +80,28 @@ class Model:
 
     def system(self, theta: Floats, rows: Rows) -> Floats:
         """The weighted Jacobian, a row for each parameter, and then the weighted residuals."""
-        return self.stack(self._all, theta, rows)
+        system = self._stack(self._all, theta, rows)
+        if not math.isfinite(system.sum()):
+            self._mend(system, theta, rows)
+        return system
 
-    def stack(self, program: Program, theta: Floats, rows: Rows) -> Floats:
+    def linear_system(self, theta: Floats, rows: Rows) -> Floats:
+        """The weighted term of each linear parameter, and then what those terms must add up to."""
+        return self._stack(self._terms, theta, rows)
+
+    @cached_property
+    def _value(self) -> Program:
+        return Program([self.form])
+
+    @cached_property
+    def _all(self) -> Program:
+        return Program([*self.slopes, self.form])
+
+    @cached_property
+    def _terms(self) -> Program:
+        return Program([*compress(self.slopes, self.linear), self.offset])
+
+    def _stack(self, program: Program, theta: Floats, rows: Rows) -> Floats:
         """The weighted results of a program whose last is the form, turned into residuals."""
         system = np.empty((len(program.outputs), *theta.shape[1:-1], len(rows)))
         program(rows.columns | self.bind(theta), system)
@@ -89,7 +110,7 @@ class Model:
             system *= rows.weight
         return system
 
-    def mend(self, system: Floats, theta: Floats, rows: Rows) -> None:
+    def _mend(self, system: Floats, theta: Floats, rows: Rows) -> None:
         """Use differences where a slope is 0·∞ or ∞/∞, as for `x^b` at 0 or a far logistic tail.
 
         A parameter that cannot move at all, as the power of a negative base, gets no slope.
@@ -104,36 +125,17 @@ class Model:
             system[index] = np.where(np.isfinite(slope).all(axis=-1, keepdims=True), slope, 0.0)
 
     def local(self, theta: Floats, rows: Rows) -> Local | None:
-        """One pass over the rows, a block at a time. None where the form is undefined."""
-        if len(rows) >= _FEWEST_ROWS_FOR_GRAM and (quick := self._by_gram(theta, rows)):
-            return quick
-        size = len(self.names) + 1
-        triangle = np.zeros((size, size))
-        for count, block in enumerate(rows.blocks(size)):
-            system = self.system(theta, block)
-            if not np.isfinite(system.sum()):
-                self.mend(system, theta, block)
-            part = np.linalg.qr(system.T, "r")
-            if count or len(part) < size:
-                part = np.linalg.qr(np.vstack([part, triangle]), "r")
-            triangle = part
-        rss = float(triangle[:, -1] @ triangle[:, -1])
-        return Local(triangle[:-1, :-1], triangle[:-1, -1], rss) if rss < np.inf else None
+        """None where the form is undefined on any row."""
+        return reduce_rows(partial(self.system, theta), rows, len(theta))
 
-    def _by_gram(self, theta: Floats, rows: Rows) -> Local | None:
-        size = len(self.names) + 1
-        gram = np.zeros((size, size))
-        for block in rows.blocks(size):
-            system = self.system(theta, block)
-            gram += system @ system.T
-            if not np.isfinite(gram).all():
-                return None
-        norms = np.sqrt(gram.diagonal()[:-1])
-        if not norms.min(initial=1.0) > 1e-140:
-            return None
-        eigenvalues, vectors = np.linalg.eigh(gram[:-1, :-1] / norms / norms[:, None])
-        if eigenvalues.min(initial=1.0) < _LEAST_EIGENVALUE:
-            return None
-        roots = np.sqrt(eigenvalues)
-        q = vectors.T @ (gram[:-1, -1] / norms) / roots
-        return Local(roots[:, None] * vectors.T * norms, q, float(gram[-1, -1]))
+
+def signed_terms(expr: Expr) -> list[tuple[float, Expr]]:
+    """The terms of a sum from left to right, each with its sign."""
+    terms, waiting = [], [(1.0, expr)]
+    while waiting:
+        sign, node = waiting.pop()
+        if node.op in ("add", "sub"):
+            waiting += [(sign if node.op == "add" else -sign, node.args[1]), (sign, node.args[0])]
+        else:
+            terms.append((sign, node))
+    return terms

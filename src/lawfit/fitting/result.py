@@ -7,7 +7,6 @@ import os
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from importlib import import_module
 from typing import Any, Literal
 
@@ -54,7 +53,7 @@ class Fit:
         """The right side with its parameters as names."""
         return self.solution.form
 
-    @cached_property
+    @property
     def formula(self) -> Expr:
         """The right side with the numbers in: exactly what `predict` computes."""
         return (self.centred or self.solution).formula

@@ -10,7 +10,7 @@ import numpy as np
 from lawfit.fitting.losses import BISQUARE, Loss, robust_scale, weigh
 from lawfit.fitting.observations import Observations
 from lawfit.fitting.rows import EPS, Rows
-from lawfit.formula import Expr, evaluate
+from lawfit.formula import Expr, Program, evaluate
 
 
 @dataclass(frozen=True)
@@ -57,9 +57,9 @@ def score(formula: Expr, observations: Observations, loss: Loss, rank: int) -> t
 
 def _sums(formula: Expr, rows: Rows) -> list[float]:
     """Of squared residuals, plain and weighted; of log weights; and of squared weighted y."""
-    sums = np.zeros(4)
-    for block in rows.blocks():
-        plain = block.y - evaluate(formula, block.columns)
+    sums, program = np.zeros(4), Program([formula])
+    for block in rows.blocks(len(rows.columns)):
+        plain = block.y - program(block.columns)[0]
         weighted, y = block.weighted(plain), block.weighted(block.y)
         logs = 0.0 if block.weight is None else np.log(block.weight[block.weight > 0]).sum()
         sums += plain @ plain, weighted @ weighted, logs, y @ y

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from lawfit.fitting.descent import Optimum, Steps, column_norms
+from lawfit.fitting.descent import Optimum
+from lawfit.fitting.local import Steps
 from lawfit.fitting.model import Model
 from lawfit.fitting.rows import Floats, Rows
 from lawfit.formula import Expr, fold, number
-
-_NEGLIGIBLE = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,17 +32,17 @@ class Solution:
 
     @classmethod
     def at(cls, model: Model, optimum: Optimum) -> Solution:
-        steps = Steps(optimum.local, column_norms(optimum.local))
-        rank = max(steps.rank - (optimum.state == "adrift"), 0)
-        root = steps.axes[:rank] / steps.singular[:rank, None]
-        null = steps.axes[rank:]
-        if len(null):
-            # Rounding blurs a null direction by about the weakest one that is kept.
-            blur = 1e-14 / steps.singular[:rank].min(initial=1.0)
-            null = np.where(np.abs(null) > np.clip(blur, _NEGLIGIBLE, 1e-3), null, 0.0)
+        local = optimum.local
         values = dict(zip(model.names, (optimum.theta + 0.0).tolist(), strict=True))
-        root, null = ((axes * steps.per_unit).T for axes in (root, null))
-        return cls(model.form, values, model.names, root, null)
+        if local.inverse is not None and optimum.state != "adrift":
+            return cls(model.form, values, model.names, local.inverse, np.zeros((len(values), 0)))
+        steps = Steps(local)
+        _, singular, axes = steps.decomposition
+        rank = max(steps.rank - (optimum.state == "adrift"), 0)
+        # Rounding blurs a null direction, the more so the weaker the last one that is kept.
+        blur = min(max(1e-14 / singular[:rank].min(initial=1.0), 1e-7), 1e-3)
+        null = np.where(np.abs(axes[rank:]) > blur, axes[rank:], 0.0) / local.norms
+        return cls(model.form, values, model.names, steps.root[:, :rank], null.T)
 
     @property
     def theta(self) -> Floats:
@@ -52,7 +52,7 @@ class Solution:
     def rank(self) -> int:
         return int(self.root.shape[1])
 
-    @property
+    @cached_property
     def formula(self) -> Expr:
         def leaf(node: Expr) -> Expr:
             return number(self.values[str(node.leaf)]) if node.leaf in self.values else node
@@ -87,7 +87,5 @@ class Solution:
         errors = []
         with np.errstate(all="ignore"):
             for block in Rows(dict(columns), np.zeros(count)).blocks(len(theta)):
-                system = model.system(theta, block)
-                model.mend(system, theta, block)
-                errors.append(self.error_along(system[:-1]))
+                errors.append(self.error_along(model.system(theta, block)[:-1]))
         return np.concatenate(errors)

@@ -18,6 +18,7 @@ _SEARCH_ROWS = 10_000
 _RACE_ROWS = 256
 _ANCHORS = 48
 _MOST_ROUNDS = 40
+_MANY_STEPS = 25  # After so long a descent, the start says little about the valley it ended in.
 
 
 def find_minimum(model: Model, rows: Rows, start: Floats) -> Optimum | None:
@@ -29,11 +30,17 @@ def find_minimum(model: Model, rows: Rows, start: Floats) -> Optimum | None:
             solved, _ = Trials(model).solve_linear(start[:, None, None], rows.sample(_SEARCH_ROWS))
             theta = solved[:, 0, 0]
         near = descend(model, rows, theta)
-        if near and near.state == "converged" and near.full_rank:
-            return near
+        if (
+            near
+            and near.state == "converged"
+            and near.steps <= _MANY_STEPS
+            and near.local.full_rank
+        ):
+            crossed = (near.theta * start < 0) & ~model.linear
+            return _finish(model, rows, near, start) if crossed.any() else near
     far = _search_all_rows(model, rows, start)
     if near and near.state != "unfinished" and not _improves(far, near, len(rows), 0.01):
-        return slide_along_edges(model, rows, near)
+        return _finish(model, rows, near, start)
     return far or near
 
 
@@ -45,11 +52,16 @@ def _search_all_rows(model: Model, rows: Rows, start: Floats) -> Optimum | None:
     for _ in range(5):
         if (best := _search(model, rows[index], start)) is None:
             break
-        if final := descend(model, rows, plainest_twin(model, rows, best.theta)):
-            return slide_along_edges(model, rows, final)
+        if final := _finish(model, rows, best, start):
+            return final
         undefined = np.flatnonzero(~np.isfinite(model.residuals(best.theta, rows)))
         index = np.union1d(index, undefined[:_SEARCH_ROWS])
     return None
+
+
+def _finish(model: Model, rows: Rows, rough: Optimum, start: Floats) -> Optimum | None:
+    final = descend(model, rows, plainest_twin(model, rows, rough.theta, start))
+    return final and slide_along_edges(model, rows, final)
 
 
 def _search(model: Model, rows: Rows, start: Floats) -> Optimum | None:

@@ -8,7 +8,6 @@ import numpy as np
 
 from lawfit.fitting.model import Model
 from lawfit.fitting.rows import Floats, Indices, Mask, Rows
-from lawfit.formula import Program
 
 # Trials kept, and steps that they then take: the field narrows as it descends.
 _HEATS = ((96, 4), (32, 8), (8, 16))
@@ -21,7 +20,6 @@ class Trials:
     def __init__(self, model: Model, barred: Callable[[Floats], Mask] | None = None) -> None:
         self._model, self._barred = model, barred
         self._linear = np.flatnonzero(model.linear)
-        self._basis = Program([*(model.slopes[index] for index in self._linear), model.form])
 
     def race(self, theta: Floats, rows: Rows) -> Floats:
         """The few best ends of descents from these starts, best first, one to a row."""
@@ -48,8 +46,7 @@ class Trials:
         """Each trial with its best linear parameters, and its sum of squares."""
         model, linear = self._model, self._linear
         theta = theta.copy()
-        theta[linear] = 0.0
-        system = model.stack(self._basis, theta, rows)
+        system = model.linear_system(theta, rows)
         residuals = system[-1]
         if len(linear):
             basis = system[:-1].transpose(1, 0, 2)
@@ -65,11 +62,9 @@ class Trials:
     def _step(self, theta: Floats, rows: Rows, damping: Floats) -> Floats:
         model = self._model
         system = model.system(theta, rows)
-        if not np.isfinite(system.sum()):
-            model.mend(system, theta, rows)
         ridge = np.where(model.linear, 1e-14, damping[:, None])
         step = _ridge(system[:-1].transpose(1, 0, 2), system[-1], ridge)
-        return np.clip(theta[..., 0].T + step, model.low, model.high).T[..., None]
+        return model.clip(theta[..., 0].T + step).T[..., None]
 
 
 def _ridge(basis: Floats, target: Floats, ridge: Floats) -> Floats:

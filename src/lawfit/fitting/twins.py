@@ -2,42 +2,70 @@
 
 from __future__ import annotations
 
-from itertools import combinations_with_replacement
+from itertools import combinations, combinations_with_replacement, islice
 
 import numpy as np
 
-from lawfit.fitting.model import Model
-from lawfit.fitting.rows import Floats, Rows
+from lawfit.fitting.model import Model, signed_terms
+from lawfit.fitting.rows import Floats, Indices, Mask, Rows
 from lawfit.fitting.trials import Trials
 
+_MOST_MOVES = 200
 
-def plainest_twin(model: Model, rows: Rows, theta: Floats) -> Floats:
-    """Widths, frequencies and amplitudes positive where their sign is free; phases within ±π."""
-    rows = rows.sample(500)
-    rows = Rows(rows.columns, rows.y - model.residuals(theta, Rows(rows.columns, rows.y)))
-    alike = 1e-18 * float(rows.y @ rows.y)
+
+def plainest_twin(model: Model, rows: Rows, theta: Floats, start: Floats) -> Floats:
+    """The twin nearest to `start`. Where that is NaN: widths, frequencies and amplitudes positive,
+    phases within ±π, and terms of the same shape in rising order."""
+    sample = rows.sample(500)
+    curve = Rows(sample.columns, -model.residuals(theta, Rows(sample.columns, 0 * sample.y)))
     trials, units = Trials(model), np.eye(len(theta))[~model.linear]
 
-    def equals(candidates: Floats) -> tuple[Floats, Floats]:
-        return trials.solve_linear(np.clip(candidates, model.low, model.high).T[..., None], rows)
+    def solve(candidates: Floats) -> tuple[Floats, Mask]:
+        solved, rss = trials.solve_linear(model.clip(candidates).T[..., None], curve)
+        return solved[..., 0].T, rss <= 1e-18 * (curve.y @ curve.y)
 
-    unchanged = [equals(theta + turn * units)[1] <= alike for turn in (2 * np.pi, 1.0)]
-    phases = units[unchanged[0] & ~unchanged[1]]
-    is_phase = phases.any(axis=0)
+    phases = units[solve(theta + 2 * np.pi * units)[1] & ~solve(theta + units)[1]]
+    is_phase, origin = phases.any(axis=0), np.nan_to_num(start)
+    pairs = islice(combinations_with_replacement(units, 2), _MOST_MOVES)
+    flips = 1 - 2 * np.array([0 * theta, units.sum(axis=0), *(np.maximum(*pair) for pair in pairs)])
+    swaps = _swaps(model)
     # Of two that cannot both be positive, the earlier one is.
-    cost = np.where(is_phase, 0.25, np.where(model.linear, 1.0, 2.0)) - 1e-4 * np.arange(len(theta))
-    pairs = [1 - 2 * np.maximum(a, b) for a, b in combinations_with_replacement(units, 2)]
-    flips = np.array([np.ones(len(theta)), 1 - 2 * units.sum(axis=0), *pairs[:200]])
-    while True:
-        candidates = np.concatenate([theta * flips, theta + np.pi * phases])
-        wrapped = np.where(is_phase, (candidates + np.pi) % (2 * np.pi) - np.pi, candidates)
-        solved, rss = equals(wrapped)
-        twins = solved[:, rss <= alike, 0].T
-        if not len(twins):
-            return theta
-        plainest: Floats = twins[np.argmin((twins < 0) @ cost)]
-        if (plainest < 0) @ cost >= (theta < 0) @ cost and (abs(theta[is_phase]) <= np.pi).all():
-            return theta
-        if (abs(plainest[is_phase]) > np.pi).any():  # A bound holds a phase outside.
-            return plainest
-        theta = plainest
+    minus = np.select([is_phase, model.linear], [0.25, 1.0], 2.0) - 1e-4 * np.arange(len(theta))
+
+    def oddness(twins: Floats) -> Floats:
+        distance = 10 * np.abs(twins - start) / (np.abs(twins) + np.abs(start) + 1e-300)
+        unwrapped = is_phase & (np.abs(twins - origin) > np.pi)
+        total: Floats = (np.where(np.isnan(start), (twins < 0) * minus, distance) + unwrapped).sum(
+            1
+        )
+        for swap in swaps:
+            for first in np.flatnonzero((swap != np.arange(len(swap))) & ~model.linear)[:1]:
+                total += 1e-6 * (twins[:, first] > twins[:, swap[first]])
+        return total
+
+    for _ in range(10 * len(theta)):
+        candidates = np.vstack([theta * flips, theta + np.pi * phases, *(theta[s] for s in swaps)])
+        wrapped = (candidates - origin + np.pi) % (2 * np.pi) - np.pi + origin
+        solved, same = solve(np.where(is_phase, wrapped, candidates))
+        twins = np.vstack([theta, solved[same]])
+        odd = oddness(twins)
+        if not odd.min() < odd[0] - 1e-7:
+            break
+        theta = twins[odd.argmin()]
+    return theta
+
+
+def _swaps(model: Model) -> list[Indices]:
+    """Orders of the parameters that exchange two terms of the same shape."""
+    position = {name: index for index, name in enumerate(model.names)}
+    by_shape: dict[object, list[list[int]]] = {}
+    for _, term in signed_terms(model.form):
+        own = [position[name] for name in term.names if name in position]
+        shape = term.substitute({model.names[index]: float(k) + 0.5 for k, index in enumerate(own)})
+        by_shape.setdefault(shape, []).append(own)
+    swaps = []
+    for first, second in (pair for terms in by_shape.values() for pair in combinations(terms, 2)):
+        swap = np.arange(len(position))
+        swap[first], swap[second] = second, first
+        swaps.append(swap)
+    return swaps[:_MOST_MOVES]
