@@ -40,6 +40,9 @@ SAME_TABLE = {
     "total": "x,y\n" + BODY + "Total,35.25\n",
     "statistics": "x,y\n" + BODY + "Mean,11.75\nSD,16.6\n",
     "remark": "x,y\n" + BODY + "\nSource: our lab\n",
+    "remarks": "x,y\n" + BODY + "\nMade by us, in May\nSee also: nothing\n",
+    "prose": "x y\n" + BODY.replace(",", " ") + "End of run 5\n",
+    "powers of ten": "x,y\n" + BODY.replace("30.25", "3.025×10^1"),
     "true minus": "x,y\n" + BODY.replace("-", "−"),
     "accountants": "x,y\n" + BODY.replace("-2", "(2)"),
     "fortran": "x y\n1.5D+00 -2.0D+00\n2.5D+00 3.025D+01\n4.0D+00 7.0D+00",
@@ -69,6 +72,10 @@ def test_untidy_text_reads_as_the_clean_table(text):
         ("x,y,z\n1,,\n2,3,4", {"x": [1, 2], "y": [nan, 3], "z": [nan, 4]}),
         ("x,x,x.1\n1,2,3", {"x": [1], "x.2": [2], "x.1": [3]}),
         ("nm,400,500\n1,2,3\n4,5,6", {"nm": [1, 4], "400": [2, 5], "500": [3, 6]}),
+        ("330 nm,2theta\n1,2\n3,4", {"330 nm": [1, 3], "2theta": [2, 4]}),
+        (",0,1\n0,5,6\n1,7,8", {"": [0, 1], "0": [5, 7], "1": [6, 8]}),
+        ("t,F,x\nms,poundal,furlong\n1,2,3", {"t": [1], "F": [2], "x": [3]}),
+        ("t,x,n\ns,m,1\n1,2,3", {"t": [1], "x": [2], "n": [3]}),
         ("#,% fat\n1,2\n2,4", {"#": [1, 2], "% fat": [2, 4]}),
         ("% fat,y\n1,2\n2,4", {"% fat": [1, 2], "y": [2, 4]}),
         ("Na,K\n1,2\n2,4", {"Na": [1, 2], "K": [2, 4]}),
@@ -104,12 +111,17 @@ def test_a_last_row_may_belong_to_max():
     assert read(b"who,x,y\nAda,1,2\nMax,3,4\n").rows == 2
 
 
+def test_years_may_name_columns():
+    assert read(b"land,2019,2020\nA,1.5,2\nB,3,4\n").names == ("land", "2019", "2020")
+
+
 def test_a_named_encoding():
     assert read("Время;Путь\n1;2\n".encode("cp1251"), encoding="cp1251").names == ("Время", "Путь")
 
 
 def test_a_units_row_labels_columns():
     assert read(b"t\tx\tn\n(s)\tm/s\t-\n1\t2\t3\n").units == {"t": "s", "x": "m/s"}
+    assert read(b"t x\n(s) (m)\n1 2\n").units == {"t": "s", "x": "m"}
 
 
 @pytest.mark.parametrize("line", [2, 3, 5])

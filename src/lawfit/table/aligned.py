@@ -6,12 +6,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from lawfit.table.layout import Row
+from lawfit.table.rows import Row
 
 # A quoted cell, a date with its time, or a word with the bracketed unit that follows it.
 _WORD = re.compile(
     r'"([^"]*)"|(\d+[-/.]\d+[-/.]\d+ \d+:\d\S*(?: [AP]M)?'
-    r"|\S+(?: [(\[][^\d\s][^()\[\]]{0,20}[)\]])?)"
+    r"|[(\[][^()\[\]]{1,20}[)\]](?!\S)|\S+(?: [(\[][^\d\s][^()\[\]]{0,20}[)\]])?)"
 )
 
 
@@ -31,7 +31,7 @@ def aligned_rows(lines: list[str]) -> Iterator[Row]:
     ]
     for number, (line, found) in enumerate(zip(lines, words, strict=True), start=1):
         cells = [word[1] or word[2] or "" for word in found]
-        if line.lstrip().startswith(("# ", "% ", "// ")) and len(cells) != width:
+        if cells[1:] and cells[0] in ("#", "%", "//") and len(cells) != width:
             cells = ["# " + cells[1], *cells[2:]]
         if len(cells) > width and len(wide := re.split(r" {2,}", line.strip())) == width:
             cells = wide

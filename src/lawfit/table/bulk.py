@@ -17,9 +17,10 @@ from lawfit.table.column import Column
 from lawfit.table.delimited import decode, find_separator, split_rows
 from lawfit.table.frames import polars_would_hang, series_column
 from lawfit.table.grid import check_widths, data_rows, filled_rows, named_table, table_marks
-from lawfit.table.layout import Layout, Row, find_layout, footer_length, is_blank
+from lawfit.table.layout import Layout, find_layout
 from lawfit.table.limits import check_bytes
 from lawfit.table.options import Options
+from lawfit.table.rows import Row, footer_length, is_blank
 from lawfit.table.table import Table
 
 if TYPE_CHECKING:

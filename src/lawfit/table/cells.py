@@ -16,7 +16,7 @@ import numpy as np
 from lawfit.table.column import Column, Floats
 from lawfit.table.dates import date_column
 from lawfit.table.moments import ORDERS, is_moment, possible_orders, read_date, read_time
-from lawfit.table.numbers import choose_mark, is_number, read_number
+from lawfit.table.numbers import ambiguous_cells, choose_mark, is_number, read_number
 from lawfit.table.options import Options, spelled
 
 Cell = str | float  # Text is stripped. A float is a number that the source itself had typed.
@@ -119,10 +119,10 @@ def _numbers(cells: Sequence[Cell], texts: list[str], context: Context) -> Colum
 
 
 def _ambiguous_mark(
-    cells: Sequence[Cell], readings: Mapping[str, Mapping[str, Any]], context: Context
+    cells: Sequence[Cell], readings: dict[str, dict[str, Any]], context: Context
 ) -> Column:
     point, comma = readings["."], readings[","]
-    cell = next(c for c in point if point[c] and comma[c] and point[c] != comma[c])
+    cell = ambiguous_cells(readings)[0]
     mark = "." if comma[cell].group == "." else ","
     small, large = sorted((point[cell].value, comma[cell].value), key=abs)
     problem = (

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 from lawfit.errors import InputError
 from lawfit.table.aligned import aligned_rows, has_number
-from lawfit.table.layout import Row
 from lawfit.table.options import Options
+from lawfit.table.rows import Row
 
 # Short tables hold too little text to tell legacy code pages apart: `°C` passes for Chinese.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")

@@ -10,19 +10,12 @@ from itertools import chain, islice, zip_longest
 from lawfit.errors import InputError
 from lawfit.table.cells import Cell, Context, interpret, is_value
 from lawfit.table.column import Column
-from lawfit.table.layout import (
-    Layout,
-    Row,
-    find_layout,
-    footer_length,
-    is_blank,
-    is_comment,
-    lines_text,
-)
+from lawfit.table.layout import Layout, find_layout
 from lawfit.table.limits import check_cells
 from lawfit.table.names import as_name, as_unit, unique_names
 from lawfit.table.numbers import proven_marks
 from lawfit.table.options import Options
+from lawfit.table.rows import Row, footer_length, is_blank, is_comment, lines_text
 from lawfit.table.table import Table
 
 _SAMPLED_FOR_MARKS = 200_000

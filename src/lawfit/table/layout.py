@@ -1,37 +1,24 @@
-"""Where the table lies among a file's rows: titles, header, units, data and totals."""
+"""Where the table lies among a file's rows: titles, header, units and data."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import NamedTuple
 
 from lawfit.errors import InputError
-from lawfit.table.cells import Cell, is_missing, is_value
-from lawfit.table.names import looks_like_units
+from lawfit.table.cells import is_value
+from lawfit.table.names import as_name, looks_like_units
+from lawfit.table.numbers import has_unit
 from lawfit.table.options import Options
+from lawfit.table.rows import Row, cell_kinds, is_comment, lines_text
 
 NO_HEADER = "There is no header, so the columns are named x0, x1, ..."
 
-_COMMENT = re.compile(r"(#(?![#\w/]+[!?]$|N/A$|NV$|#+$)|%(?!\S)|//|```)[#\s]*")
-_RULE = re.compile(r"[-=+:|_ ]*")
-_SUMMARY = re.compile(
-    r"((grand |sub)?totals?|sum|mean|average|avg|median"
-    r"|summe|gesamt|mittelwert|somme|moyenne|totale|totaal|suma):?",
-    re.IGNORECASE,
-)
-# These may also be a person or a state, so they count only below one of the above.
-_STATISTIC = re.compile(r"(std?\.? ?(dev\.?)?|sd|sem|min|max|count|n):?", re.IGNORECASE)
 _SAMPLE_CELLS = 6000
 _FEWEST_SAMPLED = 40
-
-
-class Row(NamedTuple):
-    line: int
-    cells: Sequence[Cell]
 
 
 @dataclass
@@ -45,19 +32,6 @@ class Layout:
     notes: list[str] = field(default_factory=list)
 
 
-def is_blank(row: Row) -> bool:
-    """An empty row, or a ruled line."""
-    filled = [cell for cell in row.cells if cell != ""]
-    return all(isinstance(c, str) and _RULE.fullmatch(c) and len(c) > 2 for c in filled)
-
-
-def is_comment(row: Row) -> bool:
-    first = row.cells[0]
-    if not isinstance(first, str) or not _COMMENT.match(first):
-        return False
-    return not re.fullmatch(r"#\w+", first) or not any(map(is_value, row.cells))  # `#3` is a label.
-
-
 def _uncommented(row: Row) -> Row:
     """A header may be written as a comment. A lone `#` is the name of a column of row numbers."""
     first = row.cells[0]
@@ -68,71 +42,47 @@ def _uncommented(row: Row) -> Row:
 
 def find_layout(rows: Sequence[Row], options: Options, place: str) -> Layout:
     """Read the top of a file. `rows` has no blank ones."""
-    kinds: list[str] = []
-    cells = 0
-    for row in rows:
-        if cells > _SAMPLE_CELLS and len(kinds) > _FEWEST_SAMPLED:
-            break
-        no_units = all(cell in ("", "-") for cell in row.cells)
-        kinds.append("" if is_comment(row) or no_units else _kinds(row, options))
-        cells += len(row.cells) if "v" in kinds[-1] else 0
+    kinds = _top_kinds(rows, options)
     valued = _valued_columns(kinds)
     if not valued:
         raise InputError(
             f"There are no rows of numbers; {place} {rows[0].line} starts with "
             f"{str(rows[0].cells[0])[:40]!r}. Check that this is the table you meant."
         )
-    seen = ["".join(kind[i : i + 1] or " " for i in valued) for kind in kinds]
-    start = _first_data_row(seen)
-    layout = Layout(start, valued)
-    headings = _headings([row for row in rows[:start] if not is_comment(row)], valued)
-    if not any(_names(row, valued) for row in headings):
-        headings = _headings([_uncommented(row) for row in rows[:start]], valued)
-    for above, below in pairwise(headings):
-        named = [i for i, cell in enumerate(above.cells) if cell != "" and i in valued]
-        if looks_like_units([str(below.cells[i]) for i in named if i < len(below.cells)]):
-            layout.header, layout.units = above, below
-            break
-    else:
-        layout.header = next((row for row in reversed(headings) if _names(row, valued)), None)
-    if start and not layout.header and _is_short_header(rows[start - 1], rows[start]):
-        layout.header = rows[start - 1]
-    top = layout.header.line if layout.header else rows[start].line
-    between = (row for row in rows[:start] if row.line > top and row != layout.units)
+    start = _first_data_row(["".join(kind[i : i + 1] or " " for i in valued) for kind in kinds])
+    header, units = _header_and_units(rows[: start + 1], valued)
+    if not header and rows[start + 1 : start + 2] and _is_numbered_header(rows[start]):
+        header, start = rows[start], start + 1
+    layout = Layout(start, valued, header, units)
+    if not header:
+        layout.notes.append(NO_HEADER)
+        return layout
+    between = (row for row in rows[:start] if row.line > header.line and row != units)
     if skipped := [row.line for row in between if not is_comment(row)]:
         layout.notes.append(f"Skipped {lines_text(skipped, place)}, between header and data.")
-    if not layout.header:
-        layout.notes.append(NO_HEADER)
     return layout
 
 
-def footer_length(rows: Sequence[Row], valued: list[int], options: Options) -> int:
-    """How many of the last rows are totals or remarks, not data."""
-    count = 0
-    for seen, row in enumerate(reversed(rows[1:]), start=1):
-        kinds = _kinds(row, options)
-        words = [str(cell) for cell, kind in zip(row.cells, kinds, strict=True) if kind == "t"]
-        remark = "v" not in kinds and "m" not in kinds and len(words) == 1 and kinds[0] == "t"
-        label = words[0] if kinds.lstrip().startswith("t") else ""
-        if is_comment(row) or _SUMMARY.fullmatch(label) or (remark and len(valued) > 1):
-            count = seen
-        elif not _STATISTIC.fullmatch(label):
+def _top_kinds(rows: Sequence[Row], options: Options) -> list[str]:
+    """The kinds in enough rows to judge by. Numbers in what is plainly a heading count as text."""
+    kinds, cells = list[str](), 0
+    for row in rows:
+        if cells > _SAMPLE_CELLS and len(kinds) > _FEWEST_SAMPLED:
             break
-    return count
-
-
-def lines_text(lines: Iterable[int], place: str) -> str:
-    numbers = [str(line) for line in lines]
-    more = ", ..." if numbers[5:] else ""
-    return f"{place}{'s' if numbers[1:] else ''} {', '.join(numbers[:5])}{more}"
-
-
-def _kinds(row: Row, options: Options) -> str:
-    """One letter a cell: v for a value, t for text, m for missing, a space for nothing."""
-    return "".join(
-        " " if cell == "" else "m" if is_missing(cell, options) else "v" if is_value(cell) else "t"
-        for cell in row.cells
-    )
+        no_units = all(cell in ("", "-") for cell in row.cells)
+        kind = "" if is_comment(row) or no_units else cell_kinds(row, options)
+        units = kind.count("t") > kind.count("v") > 0 and looks_like_units(row.cells, 0.99)
+        kinds.append(kind.replace("v", "t") if units else kind)
+        cells += len(kind) if "v" in kind else 0
+    first = next((i for i, kind in enumerate(kinds[:-1]) if "v" in kind), None)
+    if first is not None and not (first and kinds[first - 1].count("t") > 1):
+        suffixed = [
+            [isinstance(c, str) and has_unit(c) for c in rows[first + i].cells] for i in (0, 1)
+        ]
+        values = [unit for unit, kind in zip(suffixed[0], kinds[first], strict=True) if kind == "v"]
+        if all(values) and not any(suffixed[1]):
+            kinds[first] = kinds[first].replace("v", "t")
+    return kinds
 
 
 def _valued_columns(kinds: list[str]) -> list[int]:
@@ -174,11 +124,38 @@ def _first_data_row(seen: list[str]) -> int:
     return min(start, len(seen) - 1)
 
 
+def _header_and_units(rows: Sequence[Row], valued: list[int]) -> tuple[Row | None, Row | None]:
+    """`rows` ends with the first row of data."""
+    *top, data = rows
+    headings = _headings([row for row in top if not is_comment(row)], valued)
+    if not any(_names(row, valued) for row in headings):
+        headings = _headings([_uncommented(row) for row in top], valued)
+    for above, below in pairwise(headings):
+        named = [i for i, cell in enumerate(above.cells) if cell != "" and i in valued]
+        # Below a full row of three or more different names, a few known units are proof enough.
+        full = len({above.cells[i] for i in named}) == len(valued) > 2
+        cells = [below.cells[i] for i in named if i < len(below.cells)]
+        if looks_like_units(cells, 0.3 if full else 0.5):
+            return above, below
+    header = next((row for row in reversed(headings) if _names(row, valued)), None)
+    return header or (top[-1] if top and _is_short_header(top[-1], data) else None), None
+
+
+def _is_numbered_header(row: Row) -> bool:
+    """Years in a row, or the 0, 1, 2, ... that pandas writes after an empty corner."""
+    numbers = [name for name in map(as_name, row.cells) if is_value(name)]
+    if not 1 < len(numbers) < len(row.cells) or is_value(row.cells[0]):
+        return False
+    first = int(numbers[0]) if re.fullmatch(r"(18|19|20)\d\d", numbers[0]) else 0
+    counted = numbers == [str(first + i) for i in range(len(numbers))]
+    return counted and bool(first or row.cells[0] == "")
+
+
 def _headings(rows: Sequence[Row], valued: list[int]) -> list[Row]:
     """The last adjacent rows above the data that could name columns or give their units."""
     headings: list[Row] = []
     for row in reversed(rows):
-        partial_units = not headings and looks_like_units([str(cell) for cell in row.cells])
+        partial_units = not headings and looks_like_units(row.cells)
         if _names(row, valued) or partial_units:
             if headings and headings[0].line - row.line > 1 and _names(headings[0], valued):
                 break

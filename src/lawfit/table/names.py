@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _UNIT_IN_NAME = re.compile(r"\S\s*(?:\(([^()]+)\)|\[([^\[\]]+)\]| / (\S+))$")
 _BRACKETED = re.compile(r"[(\[](.*)[)\]]")
 _SYMBOLS = (
     r"[GMkhcdmµμunp]?(?:m|g|s|A|K|mol|Hz|N|Pa|J|W|V|F|Ω|[oO]hm|S|T|H|[lL]|M|eV|bar|Wh|Ah|rad|cal"
     r"|Bq|Gy|Sv|pc|Nm|C)[23²³]?|AU|au|h|hr|min|sec|d|yr|deg[CF]?|dB[mA]?|pp[mb]|rpm|psi|atm|Torr|mmHg"
-    r"|in|ft|lbs?|mph|px|lx|lux|Å|USD|EUR|GBP|a\.u\.|TS|RN"
+    r"|in|ft|lbs?|mph|px|lx|lux|Å|USD|EUR|GBP|a\.u\.|arb\..*|sccm|kgf"
 )
 _WORDS = (
     r"(?:kilo|centi|milli|micro|nano)?(?:second|minute|hour|day|year|met(?:er|re)|gram|volt|amp"
@@ -35,9 +35,10 @@ def as_unit(cell: str) -> str | None:
     return unit if unit.strip("-–—") else None
 
 
-def looks_like_units(cells: list[str]) -> bool:
-    filled = [cell for cell in cells if cell]
-    return sum(bool(_UNIT.fullmatch(cell)) for cell in filled) > len(filled) / 2
+def looks_like_units(cells: Sequence[str | float], share: float = 0.5) -> bool:
+    """Whether more than this share of the filled cells are units that we know."""
+    filled = [str(cell) for cell in cells if cell != ""]
+    return sum(bool(_UNIT.fullmatch(cell)) for cell in filled) > share * len(filled)
 
 
 def unique_names(headings: Iterable[str]) -> list[str]:

@@ -12,7 +12,9 @@ _PLAIN_SIGNS = str.maketrans("−–‐‑－＋．，％’\xa0\u202f\u2009", "
 _CURRENCY = "$€£¥₹"
 _NUMBER = re.compile(
     rf"""(?P<open>\()? (?P<sign>[-+])?\ ? (?:(?P<currency>[{_CURRENCY}])\ ?(?P<inner>-)?)?
-    (?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?) (?:[eEdD](?P<exponent>[-+]?\d{{1,4}}))? (?P<after>-)?
+    (?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)
+    (?:(?:[eEdD]|\ ?[x×*·]\ ?10\^)(?P<exponent>[-+]?\d{{1,4}}))?
+    (?P<after>-)?
     (?:\ ?(?P<unit>[%{_CURRENCY}]|[°\w](?<!\d)[\w°/^·]{{0,9}}))? (?(open)\))""",
     re.VERBOSE,
 )
@@ -64,6 +66,11 @@ def is_number(cell: str) -> bool:
     return any(read_number(cell, mark) for mark in ".,")
 
 
+def has_unit(cell: str) -> bool:
+    """Like `330 nm`, which is a name unless the cells below it are alike."""
+    return any((r := read_number(cell, mark)) and r.unit.isalpha() for mark in ".,")
+
+
 def proven_marks(cells: Iterable[object]) -> frozenset[str]:
     """The decimal marks that some cell uses beyond doubt."""
     text = "\n".join(cell for cell in cells if isinstance(cell, str))
@@ -89,11 +96,16 @@ def choose_mark(
         grouped = [cell for cell, r in readings[best[0]].items() if r and r.group == other]
         doubtful = grouped and all(readings[other][cell] for cell in grouped)
         return None if doubtful and (other == "." or other in marks) else best[0]
-    if readings["."] == readings[","]:
+    if not ambiguous_cells(readings):
         return "."
     if _groups(readings[","].values(), "."):  # Like 25.461
         return None if "," in marks else "."
     return next(iter(marks)) if len(marks) == 1 else None  # Like 25,461
+
+
+def ambiguous_cells(readings: dict[str, dict[str, Reading | None]]) -> list[str]:
+    point, comma = readings["."], readings[","]
+    return [cell for cell in point if point[cell] and comma[cell] and point[cell] != comma[cell]]
 
 
 def _groups(readings: Iterable[Reading | None], marks: str) -> bool:

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 from lawfit.errors import InputError
 from lawfit.table.cells import as_cell
 from lawfit.table.grid import filled_rows, grid_table
-from lawfit.table.layout import NO_HEADER, Row
+from lawfit.table.layout import NO_HEADER
 from lawfit.table.limits import check_bytes, check_cells
 from lawfit.table.options import Options
+from lawfit.table.rows import Row
 from lawfit.table.table import Table
 
 if TYPE_CHECKING:
