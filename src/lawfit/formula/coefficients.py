@@ -53,8 +53,6 @@ def raised(base: Number, power: Number) -> Number:
     """base^power, for a base that is positive or a power that is whole."""
     if isinstance(power, int) and abs(power) <= 64 and not isinstance(base, float):
         return _checked(Fraction(base) ** power, base)
-    if isinstance(power, Fraction) and power < 0 and isinstance(base, int):
-        return over(1, raised(base, -power))
     return _checked(math.pow(base, power), base)
 
 

@@ -24,9 +24,18 @@ _GREEK = dict(
 _ESCAPES = {
     **{letter: f"{{\\{word}}}" for letter, word in _GREEK.items()},
     **{sign: "\\" + sign for sign in "#$%_{} "},
-    **{"\\": r"{\backslash}", "^": r"{\wedge}", "~": r"{\sim}", "°": r"{}^{\circ}", "&": r"{+}"},
-    **{"µ": r"{\mu}", "π": r"{\pi}", "²": "{}^{2}", "³": "{}^{3}", "'": r"{}^{\prime}"},
-    **{'"': r"{}^{\prime\prime}", "`": r"{}^{\prime}"},
+    "\\": r"{\backslash}",
+    "^": r"{\wedge}",
+    "~": r"{\sim}",
+    "°": r"{}^{\circ}",
+    "&": r"\text{\&}",
+    "µ": r"{\mu}",
+    "π": r"{\pi}",
+    "²": "{}^{2}",
+    "³": "{}^{3}",
+    "'": r"{}^{\prime}",
+    '"': r"{}^{\prime\prime}",
+    "`": r"{}^{\prime}",
 }
 _SUBSCRIPTED = re.compile(r"([^\W\d_]+)(?:_([^\W_]+)|([0-9]+))")
 
@@ -51,7 +60,8 @@ def _name(name: str) -> str:
 def _word(word: str) -> str:
     if word in _GREEK.values():
         return "\\" + word
-    escaped = "".join(_ESCAPES.get(c, c) if c.isprintable() else "\\ " for c in word) or "\\ "
+    word = "".join(c if c.isprintable() else " " for c in word).strip() or "_"
+    escaped = "".join(_ESCAPES.get(c, c) for c in word)
     return escaped if len(word) == 1 and word.isalnum() else rf"\mathrm{{{escaped}}}"
 
 

@@ -39,7 +39,8 @@ class _Simplifier:
         self.positive_names = positive
         self.positive: set[Expr] = set()  # Bases known not to be negative.
         self.constants: dict[Expr, float] = {}  # Bases that use no name, with their values.
-        self.inside: dict[Expr, Sum] = {}  # What a base that is a sum, exp or log was made from.
+        self.products: set[Expr] = set()  # Bases that a fractional power could not be spread over.
+        self.inside: dict[Expr, Sum] = {}  # What each compound base was made from.
 
     def leaf(self, node: Expr) -> Sum:
         if node.value is None:
@@ -129,21 +130,14 @@ class _Simplifier:
             for base in exponentials:
                 total = self.add(total, _scale(self.inside[base], powers.pop(base)))
             return self.multiply(single(coefficient, powers), self.function("exp", total))
-        for base, power in list(powers.items()):
-            if base.op == "abs" and power % 2 == 0:
+        for base, power in powers.items():
+            squared = base.op == "abs" and power % 2 == 0
+            if squared or (base in self.products and isinstance(power, int)):
                 del powers[base]
-                return self.multiply(
-                    single(coefficient, powers), self.power(self.inside[base], power)
-                )
-            if (whole := base.value) and whole > 0 and whole != math.pi:
-                value = raised(int(whole), power)  # A root of a whole number may be exact.
-                if isinstance(power, int) or not isinstance(value, float):
-                    coefficient = times(coefficient, value)
-                    del powers[base]
-        decimal = isinstance(coefficient, float)
-        for base, power in list(powers.items()):
-            if base in self.constants and (decimal or isinstance(power, float)):
-                coefficient = times(coefficient, self.value(Term(1, {base: powers.pop(base)})))
+                opened = self.power(self.inside[base], power)
+                return self.multiply(single(coefficient, powers), opened)
+        if self.constants:
+            coefficient = self.fold_constants(coefficient, powers)
         if len(powers) == 1:
             ((base, power),) = powers.items()
             if power == 1 and base.op in ("add", "sub") and base in self.inside:
@@ -153,6 +147,26 @@ class _Simplifier:
                 if abs(coefficient) == 1 or decimals:
                     return _scale(terms, coefficient)
         return single(coefficient, powers)
+
+    def fold_constants(self, coefficient: Number, powers: Powers) -> Number:
+        """Move into the coefficient the constants that would be no more exact outside it."""
+        wholes = {b: int(b.value) for b in powers if b.value and b.value > 0 and b.value != math.pi}
+        squares = [base for base in wholes if abs(powers[base]) == 0.5]
+        for group in (squares, *([base] for base in wholes)):
+            if group and all(base in powers for base in group):
+                power = abs(powers[group[0]])
+                signed = (Fraction(wholes[b]) ** (1 if powers[b] > 0 else -1) for b in group)
+                ratio = math.prod(signed, start=Fraction(1)).as_integer_ratio()
+                top, bottom = (raised(whole, power) for whole in ratio)
+                if isinstance(power, int) or (isinstance(top, int) and isinstance(bottom, int)):
+                    coefficient = times(coefficient, over(top, bottom))
+                    for base in group:
+                        del powers[base]
+        constants = [base for base in powers if base in self.constants]
+        if any(isinstance(n, float) for n in (coefficient, *map(powers.get, constants))):
+            value = self.value(Term(1, {base: powers.pop(base) for base in constants}))
+            return times(coefficient, value)
+        return coefficient
 
     def function(self, op: str, u: Sum) -> Sum:
         if (parity := OPERATORS[op].parity) and u and all(t.coefficient < 0 for t in u.values()):
@@ -192,6 +206,9 @@ class _Simplifier:
         base = write(u)
         if len(u) > 1:
             self.inside[base] = u
+        elif base.op in ("mul", "div", "neg", "pow") and not self.is_constant(u):
+            self.inside[base] = u
+            self.products.add(base)
         if self.is_positive(u):
             self.positive.add(base)
         if self.is_constant(u):

@@ -7,7 +7,8 @@ from typing import Any
 
 import sympy as sp
 
-from lawfit.formula.expr import Expr, fold
+from lawfit.formula.evaluation import evaluate
+from lawfit.formula.expr import Expr, fold, number
 from lawfit.formula.printing import as_fraction, recurring
 
 _SPECIAL = {
@@ -50,7 +51,8 @@ def _branch(node: Expr, terms: list[list[Any]]) -> list[Any]:
 def _power(base: Any, exponent: Any) -> Any:
     if exponent.is_Float and (fraction := as_fraction(float(exponent))):
         exponent = sp.Rational(*fraction.as_integer_ratio())
-    numerator, denominator = base.as_coeff_Mul(rational=True)[0].as_numer_denom()
-    bits = (abs(int(numerator)) * int(denominator)).bit_length() - 1
-    enormous = exponent.is_Number and exponent.is_finite and bool(bits * abs(exponent) > 4096)
-    return sp.Pow(base, exponent, evaluate=not enormous)  # 9^9^9 is not worked out digit by digit.
+    if exponent.is_Rational and abs(exponent) > 1000:  # SymPy would work out 9^9^9 digit by digit.
+        if base.is_Number:
+            return _leaf(number(float(evaluate(number(base) ** float(exponent), {}))))
+        exponent = exponent if base.as_coeff_Mul()[0] == 1 else sp.Float(exponent, 17)
+    return base**exponent
