@@ -19,11 +19,13 @@ def without_codes(column: Column, codes: list[float]) -> Column:
     return replace(column, values=np.where(np.isin(column.values, codes), np.nan, column.values))
 
 
-def likely_code(values: Floats) -> tuple[str, ...]:
+def likely_code(values: Floats, extremes: tuple[float, float] | None = None) -> tuple[str, ...]:
     """A note on an extreme that is spelled like a code and stands apart from the readings."""
     if len(values) < 5:
         return ()
-    for extreme in (np.fmin.reduce(values), np.fmax.reduce(values)):
+    if extremes is None or np.isnan(extremes[0]):
+        extremes = np.fmin.reduce(values), np.fmax.reduce(values)
+    for extreme in extremes:
         code = f"{extreme:.12g}"
         if not _CODE.fullmatch(code):
             continue

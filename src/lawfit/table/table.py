@@ -79,12 +79,18 @@ class Table:
         """What a person should know about how the table was read."""
         return self.notes_on(self._known())
 
-    def notes_on(self, names: Iterable[str]) -> tuple[str, ...]:
-        """The notes on the whole table and on these columns."""
+    def notes_on(
+        self, names: Iterable[str], ranges: Mapping[str, tuple[float, float]] | None = None
+    ) -> tuple[str, ...]:
+        """The notes on the whole table and on these columns. Known `ranges` save reading them."""
         notes = list(self._notes)
         for name in names:
             column = self._column(name)
-            code = likely_code(column.values) if column.kind == "number" else ()
+            code = (
+                likely_code(column.values, (ranges or {}).get(name))
+                if column.kind == "number"
+                else ()
+            )
             notes += [f"Column {name!r} {note}" for note in column.notes + code]
         return tuple(notes)
 
