@@ -1,0 +1,200 @@
+"""Fits over their data: a curve for one input, predicted against observed for more."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from lawfit.errors import InputError
+from lawfit.fitting import Fit, Observations
+from lawfit.formula import Expr, evaluate, name
+from lawfit.plots import style
+from lawfit.plots.style import BLUE, COLOURS, GREY, INK
+
+Floats = NDArray[np.float64]
+_MOST_POINTS = 4_000
+_MOST_VECTOR_POINTS = 500  # More are drawn as one image, which keeps SVG and PDF files small.
+_MOST_ERROR_BARS = 200
+_DASHES = ("-", "--", "-.", ":", (0, (6, 1.5, 1, 1.5, 1, 1.5)))
+_MARKERS = "os^Dv"
+
+
+def plot_fit(fit: Fit) -> Figure:
+    """The data with the curve and its 95% bands, and the residuals below."""
+    figure = _Plot([fit]).draw()
+    style.title(figure.axes[0], fit.equation(latex=True), fit.equation())
+    return figure
+
+
+def plot_fits(fits: Sequence[Fit]) -> Figure:
+    """Several forms for one target over the first one's data, with each one's residuals below."""
+    if not fits or any(fit.target != fits[0].target for fit in fits):
+        raise InputError("Give one or more fits, all with the same left side.")
+    return _Plot(fits).draw() if len(fits) > 1 else plot_fit(fits[0])
+
+
+class _Plot:
+    def __init__(self, fits: Sequence[Fit]):
+        self.fits, self.first, self.alone = fits, fits[0], len(fits) == 1
+        inputs = {column: fit for fit in fits for column in fit.formula.names}
+        self.input = next(iter(inputs)) if len(inputs) == 1 else None
+        self.owner = inputs[self.input] if self.input is not None else self.first
+        self.relative = all(fit.loss == "relative" for fit in fits)
+        self.keys: dict[str, Any] = {}  # The legend's entries.
+        self.figure = style.sheet(4.6 + 0.19 * len(fits) * (not self.alone))
+
+    def draw(self) -> Figure:
+        if self.input is not None and self.owner.observations is None:
+            axes = self.figure.subplots()
+            style.dress(axes, self.label(name(self.input)), self.label(self.first.target))
+            self.curves(axes, self.input, np.array(self.owner.ranges[self.input]))
+        else:
+            axes, below = self.figure.subplots(2, sharex=True, height_ratios=(3, 1))
+            style.dress(below, y="Residual (%)" if self.relative else "Residual")
+            below.axhline(0, color=GREY, linewidth=0.8, zorder=1)
+            if self.input is None:
+                self.against_predicted(axes, below)
+            else:
+                self.against_input(axes, below, self.input)
+            below.set_ylim(np.array([-1.1, 1.1]) * np.abs(below.get_ylim()).max())
+            self.figure.align_ylabels()
+        style.legend(axes, list(self.keys.values()), list(self.keys), below=not self.alone)
+        return self.figure
+
+    def against_input(self, axes: Axes, below: Axes, column: str) -> None:
+        seen = _shown(self.owner)
+        x = seen.columns[column]
+        style.dress(axes, y=self.label(seen.target))
+        below.set_xlabel(style.shortened(self.label(name(column)), 70))
+        _scale(axes, "y", seen.y)
+        points = axes.plot(x, seen.y, color=INK, **_points(len(x)))[0]
+        self.keys[self.rows(seen)] = points
+        _error_bars(axes, x, seen.y, seen, seen.input_sigma.get(column))
+        self.curves(axes, column, x, seen.y)
+        for i, fit in enumerate(self.fits):
+            self.residuals(below, i, x, seen, evaluate(fit.formula, seen.columns))
+
+    def curves(self, axes: Axes, column: str, x: Floats, y: Floats | None = None) -> None:
+        spaced = np.geomspace if _scale(axes, "x", x) else np.linspace
+        grid = {column: spaced(*self.owner.ranges[column], 600)}
+        drawn = [evaluate(fit.formula, grid) for fit in self.fits]
+        if self.alone:
+            self.bands(axes, grid[column], grid)
+        for i, (curve, dashes) in enumerate(zip(drawn, cycle(_DASHES))):
+            colour = COLOURS[i % len(COLOURS)]
+            line = axes.plot(grid[column], curve, color=colour, linestyle=dashes, linewidth=1.5)
+            self.keys["Fit" if self.alone else self.entry(i)] = line[0]
+        if y is not None:
+            _frame(axes, y)
+
+    def bands(self, axes: Axes, x: Floats, grid: dict[str, Floats]) -> None:
+        fit = self.first
+        unused = {column: np.full(len(x), low) for column, (low, _) in fit.ranges.items()}
+        for kind, alpha in (("prediction", 0.1), ("confidence", 0.25)):
+            low, high = fit.band(unused | grid, 0.95, kind, warn=False)  # type: ignore[arg-type]
+            if (np.isfinite(low) & (high > low)).any():
+                band = axes.fill_between(x, low, high, color=BLUE, alpha=alpha, linewidth=0)
+                self.keys[f"95% {kind}"] = band
+
+    def against_predicted(self, axes: Axes, below: Axes) -> None:
+        target = self.label(self.first.target)
+        style.dress(axes, y=f"Observed {target}")
+        below.set_xlabel(style.shortened(f"Predicted {target}", 70))
+        values = []
+        for i, fit in enumerate(self.fits):
+            seen = _shown(fit)
+            predicted = np.broadcast_to(evaluate(fit.formula, seen.columns), seen.y.shape)
+            points = axes.plot(predicted, seen.y, **self.marks(i, len(predicted)))[0]
+            self.keys[self.rows(seen) if self.alone else self.entry(i)] = points
+            if self.alone:
+                _error_bars(axes, predicted, seen.y, seen)
+            self.residuals(below, i, predicted, seen, predicted)
+            values += [seen.y, predicted[np.isfinite(predicted)]]
+        both = np.concatenate(values)
+        for which in "xy":
+            _scale(axes, which, both)
+        ends = [both.min(), both.max()]
+        line = axes.plot(ends, ends, color=GREY, linewidth=1, zorder=1)[0]
+        self.keys["Perfect prediction"] = line
+
+    def residuals(self, axes: Axes, i: int, x: Floats, seen: Observations, fitted: Floats) -> None:
+        with np.errstate(all="ignore"):
+            unit = np.abs(fitted) / 100 if self.relative else 1.0
+            residuals = (seen.y - fitted) / unit
+        axes.plot(x, residuals, **self.marks(i, len(x)))
+        if self.alone and not self.relative:
+            _error_bars(axes, x, residuals, seen)
+
+    def marks(self, i: int, count: int) -> dict[str, Any]:
+        colour = INK if self.alone and self.input is not None else COLOURS[i % len(COLOURS)]
+        return _points(count) | {"color": colour, "marker": _MARKERS[i % len(_MARKERS)]}
+
+    def entry(self, i: int) -> str:
+        fit = self.fits[i]
+        return f"{i + 1}.  {style.shortened(fit.formula.text(4), 58)}   (RMSE {fit.rmse:.4g})"
+
+    def rows(self, seen: Observations) -> str:
+        thinned = len(seen.y) < self.owner.rows
+        return f"Data ({len(seen.y):,} of {self.owner.rows:,} rows)" if thinned else "Data"
+
+    def label(self, quantity: Expr) -> str:
+        if not isinstance(column := quantity.leaf, str):
+            return str(quantity)
+        unit = {k: v for fit in self.fits for k, v in (fit.origins | fit.units).items()}.get(column)
+        stated = unit is None or any(f"{mark}{unit}" in column for mark in "([/")
+        return column if stated else f"{column} ({unit})"
+
+
+def _shown(fit: Fit) -> Observations:
+    """Every row, or for a long table a random sample with the worst-fitted rows added."""
+    if (seen := fit.observations) is None:
+        raise InputError("A saved model holds no data to plot. Fit its form to a table.")
+    if len(seen.y) <= _MOST_POINTS:
+        return seen
+    worst = np.argpartition(np.abs(fit.residuals), -10)[-10:]
+    sample = np.random.default_rng(0).choice(len(seen.y), _MOST_POINTS, replace=False)
+    return seen.select(np.concatenate([worst, sample[~np.isin(sample, worst)]])[:_MOST_POINTS])
+
+
+def _points(count: int) -> dict[str, Any]:
+    return {
+        "linestyle": "none",
+        "marker": "o",
+        "markersize": np.interp(np.log10(count), (1.3, 3.5), (4.6, 2.0)),
+        "markeredgewidth": 0,
+        "alpha": np.interp(np.log10(count), (1.3, 3.5), (0.9, 0.3)),
+        "rasterized": count > _MOST_VECTOR_POINTS,
+        "zorder": 3 if count <= _MOST_ERROR_BARS else 1.5,  # A crowd must not hide the curve.
+    }
+
+
+def _error_bars(
+    axes: Axes, x: Floats, y: Floats, seen: Observations, across: Floats | None = None
+) -> None:
+    if seen.absolute and len(x) <= _MOST_ERROR_BARS:
+        axes.errorbar(x, y, seen.sigma, across, fmt="none", ecolor=GREY, elinewidth=0.8)
+
+
+def _scale(axes: Axes, which: str, values: Floats) -> bool:
+    """Use a log scale if a linear one would crowd most points into its first tenth."""
+    low, middle, high = np.quantile(values, (0, 0.5, 1))
+    crowded = bool(0 < 30 * low < high and middle - low < 0.1 * (high - low))
+    if crowded:
+        style.logarithmic(axes, which, low, high)
+    return crowded
+
+
+def _frame(axes: Axes, y: Floats) -> None:
+    """Let curves and bands widen the view only a little, so that a pole cannot flatten the data."""
+    scale = axes.yaxis.get_transform()
+    low, high = scale.transform(np.array([y.min(), y.max()]))
+    if high > low:
+        margin = (0.08 if axes.get_yscale() == "log" else 0.25) * (high - low)
+        widest = scale.inverted().transform(np.array([low - margin, high + margin]))
+        axes.set_ylim(np.clip(axes.get_ylim(), *widest))
