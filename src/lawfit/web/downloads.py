@@ -1,0 +1,77 @@
+"""What can be had from one formula: files, and a prediction for typed inputs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from lawfit.errors import InputError
+from lawfit.fitting import Fit
+from lawfit.fitting.prediction import predict_rows
+from lawfit.fitting.saving import to_text
+from lawfit.formula import decimal
+from lawfit.table import csv_text, read
+from lawfit.table.names import unique_names
+from lawfit.web.pictures import picture
+from lawfit.web.recipes import Recipe
+from lawfit.web.views import Result, View, report
+
+_IMAGE_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
+
+
+def download(result: Result, index: int, recipe: Recipe, file: str) -> Response:
+    view = View(result, index)
+    stem, _, kind = file.partition(".")
+    content: str | bytes
+    if file == "model.json":
+        content, media_type = to_text(view.fit.to_dict()), "application/json"
+    elif file == "predictions.csv":
+        content, media_type = _predictions(view.fit), "text/csv"
+    elif file == "report.html":
+        content, media_type = report(result, selected=index, recipe=recipe), "text/html"
+    elif kind in _IMAGE_TYPES and (draw := view.figures().get(stem)):
+        content, media_type = picture(draw, kind), _IMAGE_TYPES[kind]
+    else:
+        raise HTTPException(404, "This formula has no such file.")
+    return Response(
+        content, 200, {"Content-Disposition": f"attachment; filename={file}"}, media_type
+    )
+
+
+def prediction(fit: Fit, typed: Mapping[str, str]) -> str:
+    """The value and its interval in words, with any caution about extrapolation."""
+    cells = {name: [typed.get(f"input{i}", "")] for i, name in enumerate(fit.inputs)}
+    row = read(cells or {"": [0]})
+    row = row.with_origins(fit.origins)
+    for name, kind in row.kinds.items():
+        if kind in ("text", "empty") or (name in fit.origins and kind == "number"):
+            wanted = "a date, such as 2024-01-31" if name in fit.origins else "a number"
+            raise InputError(f"For {name}, type {wanted}.")
+    value = fit.predict(row, warn=False)[0]
+    low, high = (limit[0] for limit in fit.band(row, kind="prediction", warn=False))
+    lines = [f"{fit.target} = {decimal(value, 6) if math.isfinite(value) else 'undefined'}"]
+    if math.isfinite(high - low):
+        lines.append(f"95% of new measurements: {decimal(low, 6)} to {decimal(high, 6)}")
+    _, cautions = predict_rows(fit.formula, {name: row[name] for name in fit.inputs}, 1, fit.ranges)
+    return "\n".join(lines + cautions)
+
+
+def _predictions(fit: Fit) -> str:
+    seen = fit.observations
+    assert seen is not None
+    residuals = fit.residuals
+    inputs = (
+        f"{name} ({fit.origins[name]})" if name in fit.origins else name for name in seen.columns
+    )
+    target = str(fit.target.leaf if fit.target.op == "name" else fit.target)
+    names = unique_names([*inputs, target, "predicted", "residual"])
+    columns = [
+        *seen.columns.values(),
+        seen.y,
+        fit.predict(seen.columns or {"": seen.y}, warn=False),
+        residuals,
+    ]
+    return csv_text(dict(zip(names, columns, strict=True)))
