@@ -102,7 +102,7 @@ def test_downloads(client):
     header, first, *_ = client.get(f"{formula}/predictions.csv").text.splitlines()
     assert header == "'=x,y,predicted,residual"
     assert float(first.split(",")[2]) == model.values["b"]
-    assert client.get(f"{formula}/fit.png").content.startswith(b"\x89PNG")
+    assert client.get(f"{formula}/figure.png").content.startswith(b"\x89PNG")
     assert client.get(f"{formula}/other.txt").status_code == 404
 
 

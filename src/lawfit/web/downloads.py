@@ -19,12 +19,9 @@ from lawfit.web.pictures import picture
 from lawfit.web.recipes import Recipe
 from lawfit.web.views import Result, View, report
 
-_IMAGE_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
-
 
 def download(result: Result, index: int, recipe: Recipe, file: str) -> Response:
     view = View(result, index)
-    stem, _, kind = file.partition(".")
     content: str | bytes
     if file == "model.json":
         content, media_type = to_text(view.fit.to_dict()), "application/json"
@@ -32,8 +29,10 @@ def download(result: Result, index: int, recipe: Recipe, file: str) -> Response:
         content, media_type = _predictions(view.fit), "text/csv"
     elif file == "report.html":
         content, media_type = report(result, selected=index, recipe=recipe), "text/html"
-    elif kind in _IMAGE_TYPES and (draw := view.figures().get(stem)):
-        content, media_type = picture(draw, kind), _IMAGE_TYPES[kind]
+    elif file == "figure.png":
+        content, media_type = picture(view.fit.plot, "png"), "image/png"
+    elif draw := view.figures().get(file.removesuffix(".svg")):
+        content, media_type = picture(draw), "image/svg+xml"
     else:
         raise HTTPException(404, "This formula has no such file.")
     return Response(
@@ -54,7 +53,7 @@ def prediction(fit: Fit, typed: Mapping[str, str]) -> str:
     low, high = (limit[0] for limit in fit.band(row, kind="prediction", warn=False))
     lines = [f"{fit.target} = {decimal(value, 6) if math.isfinite(value) else 'undefined'}"]
     if math.isfinite(high - low):
-        lines.append(f"95% of new measurements: {decimal(low, 6)} to {decimal(high, 6)}")
+        lines.append(f"95% prediction interval: {decimal(low, 6)} to {decimal(high, 6)}")
     _, cautions = predict_rows(fit.formula, {name: row[name] for name in fit.inputs}, 1, fit.ranges)
     return "\n".join(lines + cautions)
 

@@ -29,6 +29,13 @@ def picture(draw: Callable[[], Figure], kind: str = "svg") -> bytes:
     return file.getvalue()
 
 
+def on_screen(figure: Figure, scale: float = 1.0) -> Figure:
+    """The page has the formula in its headline, and a narrow column needs larger lettering."""
+    figure.axes[0].set_title("")
+    figure.set_size_inches(scale * figure.get_figwidth(), figure.get_figheight())
+    return figure
+
+
 def data_url(svg: bytes) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
 

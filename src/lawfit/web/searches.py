@@ -5,8 +5,9 @@ from __future__ import annotations
 import asyncio
 import threading
 import time
+from collections import deque
 from collections.abc import AsyncGenerator, Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -19,7 +20,7 @@ from lawfit.fitting.rows import sample_index
 from lawfit.formula import Expr, name, parse
 from lawfit.search import Found, Progress, find
 from lawfit.table import Table
-from lawfit.web.pictures import data_url, picture, typeset
+from lawfit.web.pictures import data_url, on_screen, picture, typeset
 from lawfit.web.views import View, render
 
 Event = dict[str, Any]
@@ -27,7 +28,7 @@ Event = dict[str, Any]
 _TICK = 0.05
 _ROWS_DRAWN = 1000
 # Drawing competes with the search for the interpreter, so it rests this much longer than it works.
-_REST = 4
+_REST = 3
 _FIRST_DRAWING = 0.7  # Many searches are over by then.
 
 
@@ -37,24 +38,31 @@ class Search:
         self.stop = threading.Event()
         self.progress = Progress()
         self.outcome: Future[Found] = Future()
+        self._drawn = deque[Event](maxlen=1)
 
     def start(self, finished: Callable[[], None]) -> None:
         threading.Thread(target=self._run, args=[finished], daemon=True).start()
 
     async def events(self) -> AsyncGenerator[Event]:
         """What has changed, until the search ends."""
-        shown, drawn, next_drawing = Progress(), Progress(), time.monotonic() + _FIRST_DRAWING
+        shown = Progress()
+        threading.Thread(target=self._keep_drawing, daemon=True).start()
         while not self.outcome.done():
-            now = self.progress
-            if now is not shown:
+            if (now := self.progress) is not shown:
                 yield await run_in_threadpool(self._words, now, _formulas(now) != _formulas(shown))
                 shown = now
-            due = time.monotonic() > next_drawing and not self.stop.is_set()
-            if due and now.best and _formulas(now) != _formulas(drawn):
-                began = time.monotonic()
-                yield await run_in_threadpool(self._drawings, now, drawn)
-                drawn, next_drawing = now, time.monotonic() + _REST * (time.monotonic() - began)
+            while self._drawn:
+                yield self._drawn.popleft()
             await asyncio.sleep(_TICK)
+
+    def _keep_drawing(self) -> None:
+        drawn, rest = Progress(), _FIRST_DRAWING
+        while not wait([self.outcome], rest).done and not self.stop.is_set():
+            now, began = self.progress, time.thread_time()
+            if now.best and _formulas(now) != _formulas(drawn):
+                self._drawn.append(self._drawings(now, drawn))
+                drawn = now
+            rest = _TICK + _REST * (time.thread_time() - began)
 
     def _run(self, finished: Callable[[], None]) -> None:
         try:
@@ -86,12 +94,16 @@ class Search:
         from lawfit.plots import plot_front
 
         assert progress.best
-        event = {"overview": data_url(picture(lambda: plot_front(progress.front, progress.best)))}
+        event = {
+            "overview": data_url(
+                picture(lambda: on_screen(plot_front(progress.front, progress.best)))
+            )
+        }
         if not before.best or before.best.formula != progress.best.formula:
             formula = progress.best.formula
             with suppress(InputError):  # It may be undefined on rows that the search has not seen.
                 fit = polish(formula, {}, self._sample.of(formula.names))
-                event["fit"] = data_url(picture(fit.plot))
+                event["fit"] = data_url(picture(lambda: on_screen(fit.plot())))
         return event
 
     @cached_property

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from markupsafe import Markup
+
 from lawfit.errors import InputError
 from lawfit.fitting import Comparison, Fit
 from lawfit.fitting.report import with_error
-from lawfit.formula import LANGUAGES, decimal, quote
+from lawfit.formula import LANGUAGES, decimal
 from lawfit.search import Found
-from lawfit.web.pictures import data_url, picture, typeset
+from lawfit.web.pictures import data_url, on_screen, picture, typeset
 from lawfit.web.recipes import Recipe
 
 if TYPE_CHECKING:
@@ -62,11 +65,12 @@ class View:
 
         figures: dict[str, Callable[[], Figure]] = {}
         if self.fit.observations is not None:
-            figures["fit"] = self.fit.plot
+            figures["fit"] = lambda: on_screen(self.fit.plot())
         if self.fit.formula.size <= _LARGEST_TREE:
             figures["tree"] = lambda: plots.plot_tree(self.fit.formula)
         if self.found:
-            figures["overview"] = self.found.plot
+            front = self.found.plot
+            figures["overview"] = lambda: on_screen(front(), 0.72)
         elif self.fits[1:] and all(fit.observations is not None for fit in self.fits):
             figures["overview"] = lambda: plots.plot_fits(self.fits)
         return figures
@@ -111,6 +115,13 @@ def _short(value: float | None, digits: int = 4) -> str:
     return "–" if value is None or not math.isfinite(value) else decimal(value, digits)
 
 
+def _breakable(formula: object) -> Markup:
+    """Formula text that wraps after an operator, and never inside a number such as 1e-9."""
+    return Markup().join(
+        map(Markup("<span>{}</span>").format, re.split(r"(?<=[*/ ])", str(formula)))
+    )
+
+
 @cache
 def _environment() -> Environment:
     from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -122,6 +133,6 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"short": _short, "quote": quote, "count": "{:,}".format}
+    environment.filters |= {"short": _short, "breakable": _breakable, "count": "{:,}".format}
     environment.globals["typeset"] = typeset
     return environment

@@ -56,8 +56,8 @@ function closeTable() {
 }
 
 function load(chosen) {
-  if (chosen !== file) byId("reading").reset();
   const isNew = chosen !== file;
+  if (isNew) byId("reading").reset();
   file = chosen;
   return attempt(byId("data-error"), byId("columns").parentElement, async (signal) => {
     closeTable();
@@ -75,6 +75,8 @@ function load(chosen) {
     const answer = await response.json();
     table = answer.address;
     byId("columns").innerHTML = answer.html;
+    const row = byId("columns").querySelector("[name=target]:checked")?.closest("tr");
+    row?.closest(".scroll").scrollTo(0, row.offsetTop - 4 * row.offsetHeight);
     byId("reading-options").open ||= Boolean(byId("columns").querySelector(".error"));
     byId("question-error").replaceChildren();
     if (isNew || !question.elements.forms.value) {
@@ -156,6 +158,7 @@ function find() {
     byId("live-fit").hidden = byId("live-overview").hidden = true;
     showProgress({ status: "Starting the search" });
     show("live");
+    byId("live").firstElementChild.scrollIntoView({ block: "nearest" });
     setSearching(true);
     try {
       for await (const event of events(`${table}/find`, fields(byId("columns"), question), signal)) {
@@ -173,6 +176,7 @@ function fit() {
   return attempt(byId("question-error"), byId("output"), async (signal) => {
     const response = await send(`${table}/fit`, { method: "POST", body: fields(question), signal });
     showResult((await response.json()).result);
+    byId("result").firstElementChild.scrollIntoView({ block: "nearest" });
   });
 }
 
@@ -195,7 +199,7 @@ const actions = {
     attempt(byId("question-error"), byId("output"), async (signal) => {
       showResult((await (await send(address, { signal })).json()).result);
       byId("result").querySelector("[aria-current] button").focus({ preventScroll: true });
-      byId("result").querySelector(".headline").scrollIntoView({ block: "nearest" });
+      byId("result").firstElementChild.scrollIntoView({ block: "nearest" });
     }),
   edit(form) {
     question.elements.task.value = "fit";
