@@ -27,8 +27,25 @@ def peak(x, a, m, w, c):
 
 CURVES = {
     "decay": (decay, "y = a*exp(-k*x) + c", (3, 0.7, 1), {"a": 1, "k": 1, "c": 0}),
-    "peak": (peak, "y = a*exp(-((x-m)/w)^2) + c", (3, 2, 0.7, 1), dict(a=2, m=2.3, w=1, c=0.5)),
+    "peak": (
+        peak,
+        "y = a*exp(-((x-m)/w)^2) + c",
+        (3, 2, 0.7, 1),
+        {"a": 2, "m": 2.3, "w": 1, "c": 0.5},
+    ),
 }
+
+
+def fitting(formula, data, start, peer):
+    """Both contestants, once they are seen to agree."""
+
+    def ours():
+        fit = lawfit.fit(formula, data, start=start)
+        return fit.values, fit.errors
+
+    values = ours()[0]
+    np.testing.assert_allclose([values[name] for name in start or values], peer(), rtol=1e-4)
+    return ours, peer
 
 
 def matrix(rows, width, order):
@@ -36,7 +53,7 @@ def matrix(rows, width, order):
     y = X @ np.arange(1.0, width + 1) + rng.normal(size=rows)
     data = {f"x{i}": X[:, i] for i in range(width)} | {"y": y}
     formula = "y = " + " + ".join(f"b{i}*x{i}" for i in range(width))
-    return formula, data, None, lambda: np.linalg.lstsq(X, y)[0]
+    return fitting(formula, data, None, lambda: np.linalg.lstsq(X, y)[0])
 
 
 def frame(rows, formula, theirs):
@@ -46,7 +63,7 @@ def frame(rows, formula, theirs):
         result = smf.ols(theirs, data).fit()
         return result.params, result.bse
 
-    return formula, data, None, lambda: statsmodels()[0]
+    return fitting(formula, data, None, lambda: statsmodels()[0])
 
 
 def curve(rows, name, peer):
@@ -58,7 +75,15 @@ def curve(rows, name, peer):
         "curve_fit": lambda: curve_fit(function, x, y, list(start.values()))[0],
         "lmfit": lambda: list(model.fit(y, x=x, **start).best_values.values()),
     }
-    return formula, {"x": x, "y": y}, start, peers[peer]
+    return fitting(formula, {"x": x, "y": y}, start, peers[peer])
+
+
+def prediction(formula, function):
+    x, z = rng.uniform(1, 2, (2, 10**7))
+    data = {"x": x, "z": z}
+    ends = {"x": np.append(x[:99], [1, 2]), "z": np.append(z[:99], [1, 2])}
+    fit = lawfit.fit(f"y = {formula}", ends | {"y": function(**ends)})
+    return lambda: fit.predict(data), lambda: function(x, z)
 
 
 CASES = [
@@ -68,20 +93,20 @@ CASES = [
     ("plane, 100 rows", "statsmodels", frame, (100, "y = a + b*x + c*z", "y ~ x + z")),
     *((f"{name}, 10^6 rows", "curve_fit", curve, (10**6, name, "curve_fit")) for name in CURVES),
     *((f"{name}, 100 rows", "lmfit", curve, (100, name, "lmfit")) for name in CURVES),
+    ("predict a line, 10^7 rows", "NumPy", prediction, ("a*x + b", lambda x, z: 2 * x + 1)),
+    (
+        "predict a decay, 10^7 rows",
+        "NumPy",
+        prediction,
+        ("a*z*exp(-k*x)", lambda x, z: 2 * z * np.exp(-0.3 * x)),
+    ),
 ]
 
 
-def race(clock, formula, data, start, peer):
-    """The median seconds of lawfit and the peer, run in turn, once they are seen to agree."""
-
-    def ours():
-        fit = lawfit.fit(formula, data, start=start)
-        return fit.values, fit.errors
-
-    values = ours()[0]
-    np.testing.assert_allclose([values[name] for name in start or values], peer(), rtol=1e-4)
+def race(clock, ours, peer):
+    """The median seconds of each, run in turn for about two seconds."""
     times = []
-    for _ in range(200 if len(data["y"]) < 10**4 else 3):
+    while len(times) < 6 or sum(times) < 2:
         for contestant in (ours, peer):
             began = clock()
             contestant()

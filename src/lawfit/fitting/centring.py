@@ -46,7 +46,7 @@ def centre(model: Model, rows: Rows) -> Centring | None:
     """Shift each base (`t`, `log(R)`) that is far from zero and has all its lower powers."""
     terms = [_factors(slope) for slope in model.slopes]
     index = {powers: position for position, (_, powers) in enumerate(terms)}
-    if len(index) < len(terms) or not all(0 < abs(factor) < math.inf for factor, _ in terms):
+    if not all(0 < abs(factor) < math.inf for factor, _ in terms):
         return None
     bases = {base for powers in index for base, _ in powers}
     bases -= {b for powers in index for b, _ in powers if _lowered(powers, b) not in index}
@@ -66,7 +66,8 @@ def centre(model: Model, rows: Rows) -> Centring | None:
         ordered = sorted(powers, key=str)
         for lower in product(*(range(k + 1) if b in origins else [k] for b, k in ordered)):
             pairs = list(zip(ordered, lower, strict=True))
-            row = index[frozenset((base, j) for (base, _), j in pairs if j)]
+            lowered = frozenset((base, j) for (base, _), j in pairs if j)
+            row = column if lowered == powers else index[lowered]  # A term may occur twice.
             share = math.prod(
                 math.comb(k, j) * Fraction(-origins.get(b, 0)) ** (k - j) for (b, k), j in pairs
             )

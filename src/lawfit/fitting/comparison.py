@@ -32,7 +32,7 @@ class Comparison(list[Fit]):
 
     @property
     def criterion(self) -> str:
-        """ "aicc", or "bic" when the rows are too few for any form to have an AICc."""
+        """AICc, or BIC when the rows are too few for any form to have an AICc."""
         return "aicc" if any(math.isfinite(fit.aicc) for fit in self) else "bic"
 
     @property
@@ -88,7 +88,7 @@ def compare(
     loss: Loss = "squared",
     define: Mapping[str, str] | None = None,
 ) -> Comparison:
-    """Fit each form to the rows that all can use, and rank them by AICc. Options are as in `fit`."""
+    """Fit each form to the rows that all can use, and rank by AICc. Options are as in `fit`."""
     texts = list(forms) if isinstance(forms, Iterable) and not isinstance(forms, str) else []
     if not texts:
         raise InputError("compare takes a list of formulas: ['y = a*x + b', 'y = poly(x, 2)'].")

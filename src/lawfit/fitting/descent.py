@@ -81,35 +81,50 @@ def _descend(
         return None
     linear = model.linear if free is None else model.linear & free
     weighted_y = rows.weighted(rows.y)
-    rounding = 2 * EPS * math.sqrt(weighted_y @ weighted_y)
+    size = math.sqrt(weighted_y @ weighted_y)
+    mixed = 0 < np.count_nonzero(linear) < len(theta)
+    radius = math.hypot(*(local.norms * theta).tolist()) if not linear.all() else math.inf
+    if mixed:
+        # Amplitudes that are far off make every other slope wrong, so they go first,
+        # unless that overturns a sign, which blames them for a fault of the others.
+        amplitudes = _feasible_steps(model, theta, local, local.norms, linear)
+        if amplitudes.gain > local.rss / 2 and ((theta + amplitudes.newton) * theta).min() >= 0:
+            theta, local = _solve_linear(model, rows, theta, local, amplitudes)
     # A parameter whose effect fades keeps its old scale, or it would run off to a plateau.
     scale, memory = local.norms, np.where(linear, 1.0, 1e4)
     steps = _feasible_steps(model, theta, local, scale, free)
-    radius = math.inf if linear.all() else steps.length(theta) or math.inf
+    radius = max(radius, steps.length(theta)) or math.inf
     history, last_gain = [], math.inf
     for count in range(most_steps):
         history.append(local.rss)
+        rounding = EPS * (size + math.hypot(*(local.norms * theta).tolist()))
         noise = rounding * (rounding + 2 * math.sqrt(local.rss))
-        enough = max(tolerance**2 * local.rss / len(rows), rounding**2)
+        enough = max(tolerance**2 * local.rss / len(rows), rounding * rounding)
         # Below the noise of the sum, a shrinking gain is the only sign of progress.
         if steps.gain <= enough or last_gain <= steps.gain <= noise:
             return Optimum(theta, local, "converged", count)
-        trial = model.clip(theta + steps.within(radius))
-        step = trial - theta
-        last_needed = steps.gain**2 <= enough * last_gain < math.inf
-        if last_needed and (np.abs(steps.newton) <= 1e-6 * np.abs(theta)).all():
-            return Optimum(trial, local, "converged", count)  # Too small to change the slopes.
+        if steps.gain * len(rows) <= _SETTLED * local.rss and steps.gain < last_gain < math.inf:
+            # A step too small to change the slopes, after which little is left, needs no check.
+            share = math.hypot(*(steps.newton / theta).tolist())
+            if share <= 1e-5 and share * math.sqrt(steps.gain / last_gain) <= tolerance:
+                return Optimum(model.clip(theta + steps.newton), local, "converged", count)
 
-        change = local.R @ step
-        promised = float(change @ (2 * local.q - change))
+        step, promised = steps.within(radius), steps.gain
+        trial = model.clip(theta + step)
+        if step is not steps.newton or model.bounded:
+            step = trial - theta
+            change = local.R @ step
+            promised = float(change @ (2 * local.q - change))
         there = model.local(trial, rows)
-        if there and local.rss - there.rss < 0.75 * promised - noise and linear.any():
-            trial, there = _solve_linear(model, rows, trial, there, linear)
+        if there and local.rss - there.rss < 0.5 * promised - noise and mixed:
+            amplitudes = _feasible_steps(model, trial, there, there.norms, linear)
+            trial, there = _solve_linear(model, rows, trial, there, amplitudes)
         fall = local.rss - there.rss if there else -math.inf
+        length = steps.length(step)
         if fall < 0.25 * promised - noise or promised <= 0:
-            radius = min(steps.length(step), radius) * (0.5 if fall > 0 else 0.25)
+            radius = min(length, radius) * (0.5 if fall > 0 else 0.25)
         elif fall > 0.75 * promised:
-            radius = max(radius, 3 * steps.length(step))
+            radius = max(radius, 3 * length)
 
         if there and (fall > 0 or (steps.gain <= noise and fall > -noise)):
             theta, local, last_gain = trial, there, steps.gain
@@ -119,8 +134,9 @@ def _descend(
             settled = steps.gain * len(rows) <= 1e-6 * local.rss or steps.gain <= 1e4 * noise
             return Optimum(theta, local, "converged" if settled else "stalled", count)
     recent_fall = history[-_STEPS_TO_SETTLE:][0] - local.rss
-    adrift = most_steps > _STEPS_TO_SETTLE and recent_fall * len(rows) <= _SETTLED * local.rss
-    return Optimum(theta, local, "adrift" if adrift else "unfinished", most_steps)
+    if most_steps <= _STEPS_TO_SETTLE or recent_fall * len(rows) > _SETTLED * local.rss:
+        return Optimum(theta, local, "unfinished", most_steps)
+    return Optimum(theta, local, "stalled" if local.inverse is not None else "adrift", most_steps)
 
 
 def _feasible_steps(
@@ -131,7 +147,7 @@ def _feasible_steps(
         return Steps(local, scale, free)
 
     def pressing(direction: Floats) -> Mask:
-        return np.where(direction > 0, theta >= model.high, theta <= model.low) & (direction != 0)
+        return ((direction > 0) & (theta >= model.high)) | ((direction < 0) & (theta <= model.low))
 
     free = ~pressing(local.q @ local.R) & (True if free is None else free)
     while (held := pressing((steps := Steps(local, scale, free)).newton)).any():
@@ -140,8 +156,8 @@ def _feasible_steps(
 
 
 def _solve_linear(
-    model: Model, rows: Rows, theta: Floats, local: Local, linear: Mask
+    model: Model, rows: Rows, theta: Floats, local: Local, steps: Steps
 ) -> tuple[Floats, Local]:
-    solved = model.clip(theta + _feasible_steps(model, theta, local, local.norms, linear).newton)
+    solved = model.clip(theta + steps.newton)
     there = model.local(solved, rows)
     return (solved, there) if there and there.rss < local.rss else (theta, local)

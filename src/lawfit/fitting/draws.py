@@ -68,7 +68,7 @@ class Draws:
         elif node.op in ("mul", "div"):
             parts = self._product(node, want)
         elif node.op == "pow":
-            parts = self._power(*node.args, want)
+            parts = self._power(node.args[0], node.args[1], want)
         else:
             parts = [self._draw(node.args[0], self._argument(node, want))]
         value: Floats = OPERATORS[node.op].value(*parts)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from lawfit.fitting.local import Local
 from lawfit.fitting.losses import (
     Loss,
     has_fixed_weights,
-    relative_to,
+    relative_weight,
     robust_scale,
     settle,
     temper,
@@ -39,7 +40,11 @@ def polish(
     """Descend from `start`, whose names are the parameters. The result is never worse than it."""
     model = Model(form, [name for name in form.names if name in start])
     theta = np.array([start[name] for name in model.names], dtype=float)
-    optimum = settle(model, observations, loss, theta, 0.01, _POLISH_STEPS) if len(theta) else None
+    # In standard errors. A pass over a long table is dear, and a tenth of one is still unseen.
+    tolerance = 0.01 if len(observations.y) <= 100_000 else 0.1
+    optimum = (
+        settle(model, observations, loss, theta, tolerance, _POLISH_STEPS) if len(theta) else None
+    )
     if optimum is None:
         ones = np.ones(len(theta))
         optimum = Optimum(theta, Local(np.diag(0 * ones), 0 * ones, 0.0, ones), "stalled")
@@ -63,7 +68,7 @@ def estimate(
     """The best parameters of a form, or an InputError that says why there are none."""
     parameters = [name for name in form.names if name not in observations.columns]
     free = [name for name in parameters if name not in fixed]
-    model = Model(form.substitute(fixed) if fixed else form, free, bounds)
+    model = _model(form.substitute(fixed) if fixed else form, tuple(free), tuple(bounds.items()))
     linear = bool(model.linear.all())
     centring = centre(model, observations.rows) if linear and not bounds else None
     working = Model(centring.form, free) if centring else model
@@ -76,6 +81,12 @@ def estimate(
             "out. Give start= or bounds=, fix a parameter, or choose a simpler form."
         )
 
+    if max([*np.abs(optimum.theta).tolist(), *optimum.local.norms.tolist()], default=0) > 1e280:
+        raise InputError(
+            f"The fit of {form} did not converge: a parameter outgrew the range of numbers. "
+            "Count the inputs from a nearer origin, as in exp(-k*(t - 2000))."
+        )
+
     solution = shifted = Solution.at(working, optimum)
     solution = centring.undo(shifted) if centring else solution
     solution = solution.shortest() if linear and not bounds else solution
@@ -86,7 +97,16 @@ def estimate(
     if centring and not rounds_away:  # The last digits of the errors are in the centred residuals.
         noise = score(shifted.formula, observations, loss, shifted.rank)[1]
         fit = replace(fit, solution=replace(fit.solution, noise=noise))
-    return replace(fit, notes=(*fit.notes, *_cautions(fit, model, optimum)))
+    cautions = tuple(_cautions(fit, model, optimum))
+    return replace(fit, notes=fit.notes + cautions) if cautions else fit
+
+
+@lru_cache(maxsize=16)
+def _model(
+    form: Expr, free: tuple[str, ...], bounds: tuple[tuple[str, tuple[float, float]], ...]
+) -> Model:
+    """Kept, because one form is often fitted to many small tables."""
+    return Model(form, free, dict(bounds))
 
 
 def _minimise(
@@ -96,14 +116,17 @@ def _minimise(
         return solve_linear(model, rows) if model.linear.all() else find_minimum(model, rows, theta)
 
     rows = observations.rows
-    first = solve(relative_to(rows.y, rows) if loss == "relative" else rows, start)
+    first = solve(
+        replace(rows, weight=relative_weight(rows.y, rows)) if loss == "relative" else rows, start
+    )
     if first is None or has_fixed_weights(observations, loss) or not len(start):
         return first
     theta = first.theta
     if loss == "robust":
         # Wild rows can drag least squares into another valley, so also begin without the extremes.
-        spread = rows.y - np.median(rows.y)
-        calm = 1 / (1 + (spread / (3 * robust_scale(spread, Rows({}, rows.y), 0))) ** 2)
+        middle = np.median(rows.y)
+        spread = robust_scale(lambda part: part.y - middle, Rows({}, rows.y), 0)
+        calm = 1 / (1 + ((rows.y - middle) / (3 * spread)) ** 2)
         second = solve(replace(rows, weight=rows.weighted(calm)), start)
         sample = rows.sample(20_000)
         ends = [_shed_outliers(model, sample, end.theta) for end in (first, second) if end]
@@ -121,7 +144,7 @@ def _shed_outliers(model: Model, rows: Rows, theta: Floats) -> tuple[float, Floa
         if optimum is None or optimum.theta is theta:
             break
         theta = optimum.theta
-    return robust_scale(model.residuals(theta, rows), rows, len(theta)), theta
+    return robust_scale(partial(model.residuals, theta), rows, len(theta)), theta
 
 
 def _result(
@@ -175,11 +198,13 @@ def _cautions(fit: Fit, model: Model, optimum: Optimum) -> Iterator[str]:
         cause = "the best fit lies at no finite value" if optimum.state == "adrift" else None
         yield (
             f"The data cannot determine {loose}: {cause or 'other values fit just as well'}. "
-            "Predictions hold; for error bars, fix a parameter or simplify the form."
+            "For error bars, fix a parameter or simplify the form."
         )
     for name, low, high in zip(model.names, model.low, model.high, strict=True):
         if (value := fit.solution.values[name]) in (low, high):
             yield f"{quote(name)} is at its bound, {decimal(value)}; the errors ignore the bound."
+    if optimum.state == "stalled" and not loose:
+        yield "The best fit is at a kink or an edge of the formula's domain: errors are rough."
     if fit.dof == 0 and fit.scores.chi2 is None:
         yield "With as many parameters as rows, nothing is left to estimate errors from."
     if fit.scores.outliers:

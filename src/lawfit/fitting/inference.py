@@ -173,7 +173,7 @@ def _edge(holds: Callable[[Floats], Mask], start: float, step: float) -> float:
 
 
 def _bisect(holds: Callable[[Floats], Mask], good: float, bad: float) -> float:
-    """Where `holds` ends, to the last digit. Unlike a root finder, it can stop at a domain's edge."""
+    """Where `holds` ends, to the last digit. Unlike a root finder, it stops at a domain's edge."""
     for _ in range(9):
         points = np.linspace(good, bad, 65)
         first = int(np.argmin(np.append(holds(points[1:-1]), False)))

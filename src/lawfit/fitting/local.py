@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from typing import Any
 
 import numpy as np
 
@@ -42,18 +43,23 @@ def reduce_rows(
     Normal equations are several times faster than QR, and lose the digits by which collinearity
     inflates the variances. They serve while that factor is below `most_inflation`.
     """
-    size = parameters + 1
-    if most_inflation > 1:
-        # A sample tells a long table early that the normal equations would be a wasted pass.
-        hopeful = len(rows) < 50_000 or _by_gram(system, rows.sample(5000), size, most_inflation)
-        if hopeful and (quick := _by_gram(system, rows, size, most_inflation)):
+    if len(rows) * parameters <= 20_000:
+        whole = system(rows)
+        return _by_gram(whole @ whole.T, most_inflation) or _by_qr([whole])
+    # A sample tells a long table early that the normal equations would be a wasted pass.
+    sample = system(rows.sample(5000)) if len(rows) > 50_000 else None
+    if sample is None or _by_gram(sample @ sample.T, most_inflation):
+        gram = sum(part @ part.T for part in map(system, rows.blocks(parameters)))
+        if quick := _by_gram(np.asarray(gram), most_inflation):
             return quick
-    triangle = np.zeros((size, size))
-    for count, block in enumerate(rows.blocks(size)):
-        part = np.linalg.qr(system(block).T, "r")
-        if count or len(part) < size:
-            part = np.linalg.qr(np.vstack([part, triangle]), "r")
-        triangle = part
+    return _by_qr(map(system, rows.blocks(parameters)))
+
+
+def _by_qr(systems: Iterable[Floats]) -> Local | None:
+    triangles = (np.linalg.qr(system.T, mode="r") for system in systems)
+    triangle = reduce(lambda *pair: np.linalg.qr(np.vstack(pair), mode="r"), triangles)
+    if missing := triangle.shape[1] - len(triangle):
+        triangle = np.pad(triangle, [(0, missing), (0, 0)])
     R, rss = triangle[:-1, :-1], float(triangle[:, -1] @ triangle[:, -1])
     norms = np.hypot.reduce(R, axis=0, initial=0.0)
     if not rss + norms.sum() < math.inf:
@@ -61,24 +67,17 @@ def reduce_rows(
     return Local(R, triangle[:-1, -1], rss, np.where(norms > 1e-300, norms, 1.0))
 
 
-def _by_gram(
-    system: Callable[[Rows], Floats], rows: Rows, size: int, most_inflation: float
-) -> Local | None:
-    gram = np.zeros((size, size))
-    for block in rows.blocks(size):
-        part = system(block)
-        gram += part @ part.T
+def _by_gram(gram: Floats, most_inflation: float) -> Local | None:
     *squares, rss = gram.diagonal().tolist()
-    if not (rss < math.inf and all(1e-280 < square < 1e280 for square in squares)):
+    if not (rss + sum(squares) < 1e280 and min(squares, default=0) > 1e-280 and most_inflation > 1):
         return None
     try:
-        R = np.linalg.cholesky(gram[:-1, :-1]).T
-        inverse = np.linalg.inv(R)
+        R: Any = np.linalg.cholesky(gram[:-1, :-1], upper=True)
     except np.linalg.LinAlgError:
         return None
-    norms = np.sqrt(squares)
+    inverse, norms = np.linalg.inv(R), np.sqrt(squares)
     scaled = inverse.T * norms
-    if not np.vdot(scaled, scaled) < most_inflation * max(size - 1, 1):
+    if not np.vdot(scaled, scaled) < most_inflation * len(squares):
         return None
     return Local(R, gram[-1, :-1] @ inverse, rss, norms, inverse)
 
@@ -95,6 +94,11 @@ class Steps:
         self._free = free
         if local.inverse is not None and free is None:
             self.newton, self.gain = local.inverse @ local.q, float(local.q @ local.q)
+        elif local.inverse is not None:
+            moving, self.newton = local.R[:, free], np.zeros(len(local.q))
+            gradient = local.q @ moving
+            self.newton[free] = solved = np.linalg.solve(moving.T @ moving, gradient)
+            self.gain = float(gradient @ solved)
         else:
             pull, singular, _ = self.decomposition
             self.newton, self.gain = self._along(pull / singular), float(pull @ pull)
@@ -112,7 +116,7 @@ class Steps:
 
     @property
     def root(self) -> Floats:
-        """`root @ root.T` is the pseudo-inverse of JᵀJ. Its last column is the weakest direction."""
+        """`root @ root.T` is the pseudo-inverse of JᵀJ. Its weakest direction comes last."""
         _, singular, axes = self.decomposition
         return (axes[: self.rank] / singular[:, None] * self._per_unit).T
 
@@ -124,7 +128,7 @@ class Steps:
             return self.newton
         pull, singular, _ = self.decomposition
         choices = pull * singular / (singular**2 + _DAMPINGS)
-        too_long = np.count_nonzero(np.vecdot(choices, choices) > radius * radius)
+        too_long = int(np.count_nonzero(np.vecdot(choices, choices) > radius * radius))
         step = self._along(choices[min(too_long, len(choices) - 1)])
         return step * min(1.0, radius / (self.length(step) or 1.0))
 

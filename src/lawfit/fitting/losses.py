@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Literal, get_args
 
 import numpy as np
@@ -12,7 +14,7 @@ from lawfit.fitting.descent import MOST_STEPS, WARM_UP_ROWS, Optimum, descend
 from lawfit.fitting.model import Model
 from lawfit.fitting.observations import Observations
 from lawfit.fitting.rows import EPS, Floats, Rows, sample_index
-from lawfit.formula import Expr, derivative, evaluate, evaluate_all
+from lawfit.formula import Expr, Program, derivative, evaluate_all
 
 Loss = Literal["squared", "relative", "robust"]
 LOSSES: tuple[Loss, ...] = get_args(Loss)
@@ -67,30 +69,33 @@ def weigh(formula: Expr, observations: Observations, loss: Loss) -> Rows:
     rows = _nearest(formula, observations) if observations.input_sigma else observations.rows
     if loss != "relative":
         return rows
-    return relative_to(np.broadcast_to(evaluate(formula, rows.columns), len(rows)), rows)
+    program = Program([formula])
+    weight = rows.each(lambda block: relative_weight(program(block.columns)[0], block))
+    return replace(rows, weight=weight)
 
 
-def relative_to(predicted: Floats, rows: Rows) -> Rows:
+def relative_weight(predicted: Floats, rows: Rows) -> Floats:
     size = np.maximum(np.abs(predicted), 1e-6 * np.abs(rows.y))
     # A row where both are zero says nothing about relative error.
-    return replace(rows, weight=rows.weighted(np.reciprocal(size, out=size, where=size != 0)))
+    return rows.weighted(np.where(size == 0, 0.0, 1 / size))
 
 
 def temper(model: Model, theta: Floats, rows: Rows, gently: bool = False) -> Rows:
     """Weigh outliers down: by Tukey's bisquare, or `gently` by Cauchy's, which drops no row."""
-    residuals = model.residuals(theta, rows)
-    scale = robust_scale(residuals, rows, len(theta))
-    if gently:
-        return replace(rows, weight=rows.weighted(1 / np.hypot(1, residuals / scale)))
-    weight = np.maximum(1 - (residuals / (BISQUARE * scale)) ** 2, 0.0)
-    return replace(rows, weight=rows.weighted(weight))
+    scale = robust_scale(partial(model.residuals, theta), rows, len(theta))
+
+    def weight(block: Rows) -> Floats:
+        far = (model.residuals(theta, block) / scale) ** 2
+        return block.weighted((1 + far) ** -0.5 if gently else np.maximum(1 - far / BISQUARE**2, 0))
+
+    return replace(rows, weight=rows.each(weight))
 
 
-def robust_scale(residuals: Floats, rows: Rows, parameters: int) -> float:
+def robust_scale(residuals: Callable[[Rows], Floats], rows: Rows, parameters: int) -> float:
     """The median absolute residual as a standard deviation, without those a fit can zero."""
-    index = sample_index(len(rows), 200_000)
-    sizes = np.sort(np.abs(residuals[index]))[min(max(parameters - 1, 0), len(index) - 1) :]
-    rounding = 4 * EPS * float(np.abs(rows.weighted(rows.y)[index]).mean())
+    rows = rows.sample(200_000)
+    sizes = np.sort(np.abs(residuals(rows)))[min(max(parameters - 1, 0), len(rows) - 1) :]
+    rounding = 4 * EPS * float(np.abs(rows.weighted(rows.y)).mean())
     middle = (sizes[len(sizes) // 2] + sizes[(len(sizes) - 1) // 2]) / 2
     return max(float(middle) / 0.6745, rounding, 1e-300)
 
@@ -100,7 +105,8 @@ def _nearest(formula: Expr, observations: Observations) -> Rows:
 
     Fitting these rows until they settle gives orthogonal distance regression.
     """
-    assert observations.sigma is not None
+    sigma = observations.sigma
+    assert sigma is not None
     names = list(observations.input_sigma)
     exprs = [formula, *(derivative(formula, name) for name in names)]
     measured = np.array([observations.columns[name] for name in names])
@@ -110,9 +116,9 @@ def _nearest(formula: Expr, observations: Observations) -> Rows:
         columns = observations.columns | dict(zip(names, point, strict=True))
         results = evaluate_all(exprs, columns)
         value, slopes = results[0], np.where(np.isfinite(results[1:]), results[1:], 0.0)
-        variance = np.square(observations.sigma) + (slopes**2 * variances).sum(axis=0)
+        variance = sigma**2 + (slopes**2 * variances).sum(axis=0)
         y = observations.y - (slopes * (measured - point)).sum(axis=0)
-        distance = ((observations.y - value) / observations.sigma) ** 2
+        distance = ((observations.y - value) / sigma) ** 2
         distance += np.where(variances > 0, (point - measured) ** 2 / variances, 0.0).sum(axis=0)
         closer = measured + variances * slopes * (y - value) / variance
         return Rows(columns, y, 1 / np.sqrt(variance)), closer, distance

@@ -11,7 +11,7 @@ import numpy as np
 
 from lawfit.fitting.local import Local, reduce_rows
 from lawfit.fitting.rows import EPS, Floats, Mask, Rows
-from lawfit.formula import Expr, Program, derivative, fold, number
+from lawfit.formula import Expr, Program, derivative, fold, join, number
 
 
 class Model:
@@ -28,7 +28,7 @@ class Model:
     ) -> None:
         self.form = form
         self.names = tuple(names)
-        self.slopes = [derivative(form, name) for name in self.names]
+        self.slopes = _slopes(form, self.names)
         limits = [(bounds or {}).get(name, (-np.inf, np.inf)) for name in self.names]
         self.low, self.high = np.array(limits, dtype=float).reshape(-1, 2).T
         self.bounded = bool(bounds)
@@ -81,7 +81,7 @@ class Model:
     def system(self, theta: Floats, rows: Rows) -> Floats:
         """The weighted Jacobian, a row for each parameter, and then the weighted residuals."""
         system = self._stack(self._all, theta, rows)
-        if not math.isfinite(system.sum()):
+        if not math.isfinite(np.vdot(system, system)):
             self._mend(system, theta, rows)
         return system
 
@@ -127,6 +127,16 @@ class Model:
     def local(self, theta: Floats, rows: Rows) -> Local | None:
         """None where the form is undefined on any row."""
         return reduce_rows(partial(self.system, theta), rows, len(theta))
+
+
+def _slopes(form: Expr, names: tuple[str, ...]) -> list[Expr]:
+    """Term by term, so that a sum of thousands costs no more a parameter than a short one."""
+    parts: dict[str, list[Expr]] = {name: [] for name in names}
+    for sign, term in signed_terms(form):
+        for name in filter(parts.__contains__, term.names):
+            slope = derivative(term, name)
+            parts[name].append(slope if sign > 0 else -slope)
+    return [join("add", slopes) for slopes in parts.values()]
 
 
 def signed_terms(expr: Expr) -> list[tuple[float, Expr]]:

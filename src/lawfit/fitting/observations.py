@@ -23,6 +23,7 @@ from lawfit.formula import (
 from lawfit.table import Table
 
 _MOST_ROWS_COPIED = 100_000
+_LARGEST = 1e120
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,22 +50,13 @@ class Observations:
 
     @cached_property
     def ranges(self) -> dict[str, tuple[float, float]]:
-        """Each input's least and greatest value; NaN if any is missing."""
-        if not self.columns:
-            return {}
-        # By blocks, so that the columns of a row-major matrix are read from memory only once.
-        blocks = Rows(self.columns, self.y).blocks(len(self.columns))
-        stacks = (np.array(list(block.columns.values())) for block in blocks)
-        ends = np.array([(stack.min(axis=1), stack.max(axis=1)) for stack in stacks])
-        pairs = zip(ends[:, 0].min(axis=0).tolist(), ends[:, 1].max(axis=0).tolist(), strict=True)
-        return dict(zip(self.columns, pairs, strict=True))
+        return _ranges(self.columns, self.y)
 
     @cached_property
     def variance(self) -> float:
-        with np.errstate(all="ignore"):
-            mean = self.y.mean()
-            parts = (block.y - mean for block in Rows({}, self.y).blocks())
-            return sum(float(part @ part) for part in parts) / len(self.y)
+        mean = self.y.sum() / len(self.y)
+        parts = (block.y - mean for block in Rows({}, self.y).blocks())
+        return sum(float(part @ part) for part in parts) / len(self.y)
 
     def of(self, names: Collection[str]) -> Observations:
         """The same rows, with only these inputs."""
@@ -109,20 +101,23 @@ def observe(
     errors = _errors(table, target, columns, sigma)
     weight = None if weights is None else per_row(table, weights, "weights")
 
+    y = measured[str(target.leaf)] if target.op == "name" else evaluate(target, measured)
+    ranges = _ranges(columns, y)
     used, units, origins = [*measured, *columns], table.units, table.origins
     found = Observations(
         target,
-        measured[str(target.leaf)] if target.op == "name" else evaluate(target, measured),
+        y,
         columns,
         _target_sigma(target, measured, errors) if weight is None else _inverse_root(weight),
         absolute=sigma is not None,
         input_sigma={name: errors[name] for name in errors if name in columns},
         units={name: units[name] for name in used if name in units},
         origins={name: origins[name] for name in used if name in origins},
-        notes=table.notes_on(dict.fromkeys(used)),
+        notes=table.notes_on(dict.fromkeys(used), ranges),
     )
+    vars(found)["ranges"] = ranges  # Fills the cache.
     needed = [*measured.values(), *errors.values(), *([] if weight is None else [weight])]
-    gaps = not np.isfinite(list(found.ranges.values())).all()
+    gaps = not np.isfinite(list(ranges.values())).all()
     needed += columns.values() if gaps else ()
     if where is not None or weight is not None or not all(np.isfinite(v).all() for v in needed):
         chosen = np.ones(table.rows, dtype=bool) if where is None else _meeting(table, where)
@@ -145,6 +140,18 @@ def per_row(table: Table, given: Any, option: str) -> Floats:
             f"{option} must be a column's name, a formula, a number, "
             f"or one number for each of the {table.rows} rows."
         ) from None
+
+
+def _ranges(columns: dict[str, Floats], y: Floats) -> dict[str, tuple[float, float]]:
+    """Each column's least and greatest value; NaN if any is missing."""
+    if not columns:
+        return {}
+    # By blocks, so that the columns of a row-major matrix are read from memory only once.
+    blocks = Rows(columns, y).blocks(len(columns))
+    stacks = (np.array(list(block.columns.values())) for block in blocks)
+    ends = np.array([(stack.min(axis=1), stack.max(axis=1)) for stack in stacks])
+    pairs = zip(ends[:, 0].min(axis=0).tolist(), ends[:, 1].max(axis=0).tolist(), strict=True)
+    return dict(zip(columns, pairs, strict=True))
 
 
 def _errors(
@@ -216,6 +223,12 @@ def _check(found: Observations, weighted: bool) -> None:
             f"{found.target} is undefined on {counted(undefined, 'row')}. "
             "Change the left side, or select the other rows with where=."
         )
+    size = max(found.y.max(), -found.y.min())
+    if size and not 1 / _LARGEST <= size <= _LARGEST:
+        raise InputError(
+            f"{found.target} reaches {size:.3g}; squared errors need it between 1e-120 and 1e120. "
+            "Change its unit, or fit its logarithm."
+        )
     if found.sigma is not None:
         wrong = ~((found.sigma > 0) & (found.sigma < np.inf))
         for values in found.input_sigma.values():
@@ -227,5 +240,5 @@ def _check(found: Observations, weighted: bool) -> None:
             )
 
 
-def counted(count: int, noun: str) -> str:
+def counted(count: int | np.integer[Any], noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

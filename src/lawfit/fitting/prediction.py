@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from lawfit.fitting.observations import counted
 from lawfit.fitting.rows import Floats
 from lawfit.formula import Expr, Program, decimal, quote
 
-_BLOCK = 24_576
+_BLOCK = 65_536
 
 
 def predict_rows(
@@ -22,22 +24,37 @@ def predict_rows(
 ) -> tuple[Floats, list[str]]:
     """Predictions and cautions. Each block is checked while it is still in the cache."""
     program, predicted = Program([formula]), np.empty((1, count))
-    outside, undefined = Counter[str](), 0
-    for first in range(0, count, _BLOCK):
+
+    def fill(first: int) -> Counter[str | None]:
+        """Counts rows outside each input's range, and under None those that are undefined."""
         block = {name: values[first : first + _BLOCK] for name, values in columns.items()}
         program(block, result := predicted[:, first : first + _BLOCK])
-        if not (finite := np.isfinite(result)).all():
-            undefined += int(np.count_nonzero(~finite))
+        counts = Counter[str | None](
+            {None: result.size - int(np.count_nonzero(np.isfinite(result)))}
+        )
         for name, values in block.items():
             low, high = ranges[name]
             slack = 1e-9 * (high - low)
             if not low - slack <= values.min() <= values.max() <= high + slack:
-                beyond = (values < low - slack) | (values > high + slack)
-                outside[name] += int(np.count_nonzero(beyond))
+                counts[name] = int(
+                    np.count_nonzero((values < low - slack) | (values > high + slack))
+                )
+        return counts
+
+    firsts = range(0, count, _BLOCK)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    threads = min(cores or 1, len(firsts) // 8, 4)  # More would only wait for memory.
+    if threads < 2:
+        outside = sum(map(fill, firsts), Counter[str | None]())
+    else:
+        with ThreadPoolExecutor(threads) as pool:
+            outside = sum(pool.map(fill, firsts), Counter[str | None]())
+    undefined = outside[None]
     cautions = [
         f"Extrapolating: {quote(name)} is outside the fitted range, {decimal(ranges[name][0], 10)} "
-        f"to {decimal(ranges[name][1], 10)}, on {counted(rows, 'row')} of {count:,}."
-        for name, rows in (+outside).items()
+        f"to {decimal(ranges[name][1], 10)}, on {counted(outside[name], 'row')} of {count:,}."
+        for name in columns
+        if outside[name]
     ]
     if undefined:
         reason = "an input is missing, or outside the formula's domain"

@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from lawfit.errors import InputError
@@ -19,6 +20,7 @@ from lawfit.formula import Expr, parse_equation, quote
 from lawfit.table import Table, read
 
 Bounds = Mapping[str, tuple[float | None, float | None]]
+_parse_again: Any = lru_cache(maxsize=16)(parse_equation)
 
 
 def fit(
@@ -38,7 +40,7 @@ def fit(
 
     `sigma` is the measurement error: a column, a formula, a number or an array, or a dict of those
     by column when inputs have errors too. `weights` are relative 1/sigma². `where` selects rows.
-    `start`, `fixed` and `bounds` map parameters to values, or to (low, high) with None for no limit.
+    `start` and `fixed` map parameters to values, and `bounds` to (low, high), None for no limit.
     `loss` is "squared", "relative" or "robust". `define` adds functions: {"gauss(u)": "exp(-u^2)"}.
     """
     table = read(data)
@@ -50,7 +52,8 @@ def fit(
 
 
 def read_equation(text: str, table: Table, define: Mapping[str, str] | None) -> tuple[Expr, Expr]:
-    target, form = parse_equation(text, columns=table.names, define=define)
+    parser = _parse_again if isinstance(text, str) and define is None else parse_equation
+    target, form = parser(text, columns=table.names, define=define)
     if target is None:
         raise InputError("The formula has no left side. Name what was measured: 'y = a*x + b'.")
     return target, form
@@ -105,7 +108,7 @@ class Options:
         bounds = {name: pair for name, pair in self.bounds.items() if name in free}
         result = estimate(form, observations, self.loss, self.start, fixed, bounds)
         _refuse_typos(result, table)
-        return replace(result, define=self.define)
+        return replace(result, define=self.define) if self.define else result
 
 
 def _by_parameter(option: str, given: Any, parameters: Collection[str]) -> Mapping[str, Any]:

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
@@ -29,7 +30,7 @@ from lawfit.table import read
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
-    """The result of `fit`, `load` and `find`. Predictions and errors are of `target`, the left side.
+    """The result of `fit`, `load` and `find`. Predictions are of `target`, the left side.
 
     Where raw powers of a column would round the answer away, `centred` holds the same polynomial in
     powers of `x - x0`, and gives `formula` and all predictions.
@@ -80,8 +81,8 @@ class Fit:
     @property
     def undetermined(self) -> tuple[str, ...]:
         """Parameters that can change without changing the fit."""
-        loose = self.solution.null.any(axis=1)
-        return tuple(name for name, flag in zip(self.solution.free, loose, strict=True) if flag)
+        null = self.solution.null
+        return tuple(compress(self.solution.free, map(np.any, null))) if null.size else ()
 
     @property
     def covariance(self) -> Floats:

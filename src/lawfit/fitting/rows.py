@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,9 +48,16 @@ class Rows:
         else:
             yield from (self[first : first + length] for first in range(0, len(self), length))
 
+    def each(self, compute: Callable[[Rows], Floats]) -> Floats:
+        """A value for each row, computed by blocks so that no temporary is as long as the table."""
+        values, first = np.empty(len(self)), 0
+        for block in self.blocks():
+            values[first : (first := first + len(block))] = compute(block)
+        return values
+
 
 def probes(ranges: Mapping[str, tuple[float, float]]) -> dict[str, Floats]:
-    """Points scattered over the inputs' ranges, which stand in for rows that a saved model lacks."""
+    """Points scattered over the inputs' ranges, to stand in for rows that a saved model lacks."""
     shares = np.random.default_rng(0).uniform(size=(len(ranges), 64))
     pairs = zip(ranges.items(), shares, strict=True)
     return {name: low * (1 - share) + high * share for (name, (low, high)), share in pairs}

@@ -16,6 +16,7 @@ from lawfit.fitting.rows import Floats, probes
 from lawfit.fitting.scores import Scores
 from lawfit.fitting.solution import Solution
 from lawfit.formula import Expr, evaluate_all, parse, parse_definitions
+from lawfit.table.dates import date_text
 
 if TYPE_CHECKING:
     from lawfit.fitting.result import Fit
@@ -121,6 +122,8 @@ def from_document(document: Any) -> dict[str, Any]:
         raise _Damage("its formula is not its form with its values put in")
     units, origins, define = (_text_map(document, key) for key in ("units", "origins", "define"))
     parse_definitions(define)
+    for origin in origins.values():
+        date_text(0.0, origin)  # Refuses what is not an origin.
     scores = Scores(
         rows=_count(document, "rows", max(solution.rank, 1)),
         mse=_number(document, "mse", least=0, null=math.inf),

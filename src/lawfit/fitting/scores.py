@@ -9,8 +9,8 @@ import numpy as np
 
 from lawfit.fitting.losses import BISQUARE, Loss, robust_scale, weigh
 from lawfit.fitting.observations import Observations
-from lawfit.fitting.rows import EPS, Rows
-from lawfit.formula import Expr, Program, evaluate
+from lawfit.fitting.rows import EPS, Floats, Rows
+from lawfit.formula import Expr, Program
 
 
 @dataclass(frozen=True)
@@ -61,19 +61,26 @@ def _sums(formula: Expr, rows: Rows) -> list[float]:
     for block in rows.blocks(len(rows.columns)):
         plain = block.y - program(block.columns)[0]
         weighted, y = block.weighted(plain), block.weighted(block.y)
-        logs = 0.0 if block.weight is None else np.log(block.weight[block.weight > 0]).sum()
-        sums += plain @ plain, weighted @ weighted, logs, y @ y
+        logs = 0.0 if block.weight is None else np.log(block.weight + (block.weight == 0)).sum()
+        sums += np.array([plain @ plain, weighted @ weighted, logs, y @ y])
     return [float(total) for total in sums]
 
 
 def _robust(formula: Expr, rows: Rows, rank: int) -> tuple[float, float, float, int]:
     """A capped sum of squares, the scale, the noise by Huber's formula, and the outliers' count."""
-    residuals = rows.weighted(rows.y - evaluate(formula, rows.columns))
+    program = Program([formula])
+
+    def residuals(block: Rows) -> Floats:
+        return block.weighted(block.y - program(block.columns)[0])
+
     scale = robust_scale(residuals, rows, rank)
-    cut = BISQUARE * scale
-    share = np.minimum((residuals / cut) ** 2, 1.0)
-    weight = (1 - share) ** 2
-    pull = cut**2 * (share * weight**2).sum() / (len(rows) - rank)
-    stiffness = ((1 - share) * (1 - 5 * share)).mean()
-    noise = np.sqrt(pull * weight.mean()) / stiffness if stiffness > 0 else np.inf
-    return float(share.sum() * cut**2), scale, float(noise), int(np.count_nonzero(share == 1))
+    cut, sums = BISQUARE * scale, np.zeros(5)
+    for block in rows.blocks():
+        share = np.minimum((residuals(block) / cut) ** 2, 1.0)
+        weight, slope = (1 - share) ** 2, (1 - share) * (1 - 5 * share)
+        sums += share.sum(), weight.sum(), share @ weight**2, slope.sum(), np.sum(share == 1)
+    capped, weights, pull, stiffness, outliers = sums.tolist()
+    noise = math.inf
+    if stiffness > 0:
+        noise = cut * math.sqrt(pull / (len(rows) - rank) * weights * len(rows)) / stiffness
+    return capped * cut * cut, scale, noise, int(outliers)

@@ -75,10 +75,11 @@ class Solution:
     def error_along(self, gradients: Floats) -> Floats:
         """Standard errors of quantities with these gradients, one a column."""
         spread = np.hypot.reduce(self.root.T @ gradients, axis=0, initial=0.0)
-        drift = np.abs(self.null.T @ gradients)
-        undetermined = drift > 1e-5 * (np.abs(self.null.T) @ np.abs(gradients))
-        errors = np.multiply(spread, self.noise, out=spread, where=spread > 0)
-        return np.where(undetermined.any(axis=0), np.inf, errors)
+        errors: Floats = np.multiply(spread, self.noise, out=spread, where=spread > 0)
+        if self.null.size:
+            drift = np.abs(self.null.T @ gradients)
+            errors[(drift > 1e-5 * (np.abs(self.null.T) @ np.abs(gradients))).any(axis=0)] = np.inf
+        return errors
 
     def error_of(self, expr: Expr, columns: Mapping[str, Floats], count: int) -> Floats:
         """Standard errors of a formula in the parameters, on `count` rows, to first order."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lawfit.errors import InputError
 from lawfit.fitting.descent import Optimum, descend, slide_along_edges
 from lawfit.fitting.draws import Draws
 from lawfit.fitting.model import Model
@@ -13,11 +14,15 @@ from lawfit.fitting.rows import Floats, Indices, Rows, sample_index
 from lawfit.fitting.trials import Trials
 from lawfit.fitting.twins import plainest_twin
 from lawfit.fitting.waves import Waves
+from lawfit.formula import fold
 
 _SEARCH_ROWS = 10_000
+_PERIODOGRAM_ROWS = 250_000
 _RACE_ROWS = 256
 _ANCHORS = 48
 _MOST_ROUNDS = 40
+_MOST_NONLINEAR = 40
+_MOST_DEPTH = 150
 _MANY_STEPS = 25  # After so long a descent, the start says little about the valley it ended in.
 
 
@@ -38,6 +43,14 @@ def find_minimum(model: Model, rows: Rows, start: Floats) -> Optimum | None:
         ):
             crossed = (near.theta * start < 0) & ~model.linear
             return _finish(model, rows, near, start) if crossed.any() else near
+    depth = fold(model.form, lambda _: 1, lambda _, depths: 1 + max(depths))
+    if depth > _MOST_DEPTH or np.count_nonzero(~model.linear) > _MOST_NONLINEAR:
+        if near:
+            return near
+        raise InputError(
+            f"Starting values are found for up to {_MOST_NONLINEAR} nonlinear parameters and about "
+            f"{_MOST_DEPTH} terms. Give start= for every nonlinear parameter."
+        )
     far = _search_all_rows(model, rows, start)
     if near and near.state != "unfinished" and not _improves(far, near, len(rows), 0.01):
         return _finish(model, rows, near, start)
@@ -49,8 +62,9 @@ def _search_all_rows(model: Model, rows: Rows, start: Floats) -> Optimum | None:
     index = sample_index(len(rows), _SEARCH_ROWS)
     if len(index) < len(rows):
         index = np.union1d(index, _extremes(rows))
+    waves = Waves(model, rows.sample(_PERIODOGRAM_ROWS))
     for _ in range(5):
-        if (best := _search(model, rows[index], start)) is None:
+        if (best := _search(model, rows[index], start, waves)) is None:
             break
         if final := _finish(model, rows, best, start):
             return final
@@ -64,19 +78,18 @@ def _finish(model: Model, rows: Rows, rough: Optimum, start: Floats) -> Optimum 
     return final and slide_along_edges(model, rows, final)
 
 
-def _search(model: Model, rows: Rows, start: Floats) -> Optimum | None:
+def _search(model: Model, rows: Rows, start: Floats, waves: Waves) -> Optimum | None:
     """The best minimum found in rounds of random trials.
 
     After the first round, half of the trials redraw only a few parameters of the best so far, aimed
     at what it leaves unexplained. That places a second peak or frequency beside the first.
     """
-    rng, waves = np.random.default_rng(0), Waves(model, rows)
-    trials = Trials(model, waves.aliased)
+    rng, trials = np.random.default_rng(0), Trials(model, waves.aliased)
     nonlinear = int(np.count_nonzero(~model.linear))
     count = 300 * min(nonlinear, 4)
     exact = 1e-26 * float(np.square(rows.weighted(rows.y)).sum())
     unexplained = rows.weighted(rows.y - np.sort(rows.y)[len(rows) // 2])
-    best, idle = None, 0
+    best, idle, tones = None, 0, waves.tones(None)
     for turn in range(_MOST_ROUNDS):
         kept = np.full((len(start), count, 1), np.nan)
         if turn == 0:
@@ -84,7 +97,7 @@ def _search(model: Model, rows: Rows, start: Floats) -> Optimum | None:
         elif best:
             kept[:, ::2] = _partly(best.theta, model, count // 2, rng)
         anchors = rows[_telling_rows(unexplained, _ANCHORS, rng)[0]]
-        theta = Draws(model, anchors, kept, waves.tones(unexplained), rng).theta
+        theta = Draws(model, anchors, kept, tones, rng).theta
         idle += 1
         for end in trials.race(theta, _race_rows(rows, unexplained, rng))[:2]:
             found = descend(model, rows, end, tolerance=1e-3, most_steps=60)
@@ -93,6 +106,7 @@ def _search(model: Model, rows: Rows, start: Floats) -> Optimum | None:
                     found = descend(model, rows, found.theta, tolerance=1e-3) or found
                 idle = 0 if _improves(found, best, len(rows), 0.1) else idle
                 best, unexplained = found, model.residuals(found.theta, rows)
+                tones = waves.tones(found.theta)
         if best and (best.local.rss <= exact or idle >= _patience(nonlinear, best)):
             break
     return best

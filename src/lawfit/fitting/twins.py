@@ -19,12 +19,14 @@ def plainest_twin(model: Model, rows: Rows, theta: Floats, start: Floats) -> Flo
     sample = rows.sample(500)
     curve = Rows(sample.columns, -model.residuals(theta, Rows(sample.columns, 0 * sample.y)))
     trials, units = Trials(model), np.eye(len(theta))[~model.linear]
+    unseen = 1e-18 * (curve.y @ curve.y) + 1e-4 * np.mean((sample.y - curve.y) ** 2)
 
-    def solve(candidates: Floats) -> tuple[Floats, Mask]:
-        solved, rss = trials.solve_linear(model.clip(candidates).T[..., None], curve)
-        return solved[..., 0].T, rss <= 1e-18 * (curve.y @ curve.y)
+    def same(candidates: Floats) -> Mask:
+        change = model.residuals(candidates.T[..., None], curve)
+        alike: Mask = np.vecdot(change, change) <= unseen
+        return alike
 
-    phases = units[solve(theta + 2 * np.pi * units)[1] & ~solve(theta + units)[1]]
+    phases = units[same(theta + 2 * np.pi * units) & ~same(theta + units)]
     is_phase, origin = phases.any(axis=0), np.nan_to_num(start)
     pairs = islice(combinations_with_replacement(units, 2), _MOST_MOVES)
     flips = 1 - 2 * np.array([0 * theta, units.sum(axis=0), *(np.maximum(*pair) for pair in pairs)])
@@ -40,14 +42,18 @@ def plainest_twin(model: Model, rows: Rows, theta: Floats, start: Floats) -> Flo
         )
         for swap in swaps:
             for first in np.flatnonzero((swap != np.arange(len(swap))) & ~model.linear)[:1]:
-                total += 1e-6 * (twins[:, first] > twins[:, swap[first]])
+                lead = start[first] - start[swap[first]]
+                falling = twins[:, first] > twins[:, swap[first]]
+                total += (falling != (lead > 0)) * (100 if abs(lead) > 0 else 1e-6)
         return total
 
     for _ in range(10 * len(theta)):
         candidates = np.vstack([theta * flips, theta + np.pi * phases, *(theta[s] for s in swaps)])
         wrapped = (candidates - origin + np.pi) % (2 * np.pi) - np.pi + origin
-        solved, same = solve(np.where(is_phase, wrapped, candidates))
-        twins = np.vstack([theta, solved[same]])
+        candidates = model.clip(np.where(is_phase, wrapped, candidates))
+        solved = trials.solve_linear(candidates.T[..., None], curve)[0][..., 0].T
+        candidates = np.vstack([candidates, solved])
+        twins = np.vstack([theta, candidates[same(candidates)]])
         odd = oddness(twins)
         if not odd.min() < odd[0] - 1e-7:
             break

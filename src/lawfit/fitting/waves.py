@@ -38,14 +38,18 @@ class Waves:
         aliased: Mask = (np.abs(advances[..., 0]) > np.pi).any(axis=0)
         return aliased
 
-    def tones(self, signal: Floats) -> dict[str, Floats]:
-        """For each column inside a sine, angular frequencies at the periodogram's highest peaks."""
-        tones = {}
+    def tones(self, theta: Floats | None) -> dict[str, Floats]:
+        """For each column inside a sine, the strongest angular frequencies that `theta` leaves."""
+        rows = self._rows
+        if not self._cycles:
+            return {}
+        tones, signal = {}, rows.y if theta is None else self._model.residuals(theta, rows)
+        signal = np.nan_to_num(signal - np.nanmean(signal))
         for name, cycles in self._cycles.items():
-            x = self._rows.columns[name]
-            bins = 1 << int(np.log2(cycles) + 4)
+            x = rows.columns[name]
+            bins = 1 << int(np.log2(cycles) + 3)
             width = np.ptp(x) / (bins - 1)
-            binned = np.bincount(np.rint((x - x.min()) / width).astype(int), signal - signal.mean())
+            binned = np.bincount(np.rint((x - x.min()) / width).astype(int), signal)
             power = np.abs(np.fft.rfft(binned, _OVERSAMPLING * bins))
             power = power[: int(_OVERSAMPLING * cycles) + 2]
             peaks = 1 + np.flatnonzero((power[1:-1] > power[:-2]) & (power[1:-1] >= power[2:]))
