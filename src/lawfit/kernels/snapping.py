@@ -29,14 +29,16 @@ class Prices(NamedTuple):
 
 
 @inner
-def _cheapest(value: float, error: float, scale: float, table: Reals) -> tuple[float, float, float]:
+def _cheapest(
+    value: float, error: float, size: float, scale: float, table: Reals
+) -> tuple[float, float, float]:
     """The best rounding of value +- error to `scale` times an entry of `table`.
 
+    A free value pays for the digits that tell it apart within `size`.
     Returns the entry, its lead over the next best choice (negative if the value should stay
     free), and the nats that it saves before the loss of fit is counted.
     """
-    digits = np.log(abs(scale) / error) if error < abs(scale) else 0.0
-    free = table[-1, 1] + 0.5 * max(digits - 4, 0.0)
+    free = table[-1, 1] + max(np.log(size / error) - 2.5, -0.5)
     best, second, choice, price = np.inf, free, 0.0, 0.0
     for k in range(len(table) - 1):
         entry = table[k, 0] if value >= 0 else -table[k, 0]
@@ -88,7 +90,9 @@ def propose(
                     ):
                         chosen, target, lead, saving = k, 0.0, margin, table[-1, 1] - table[0, 1]
                     continue
-            entry, margin, nats = _cheapest(constants[p] + move[k], error, scale, table)
+            value = constants[p] + move[k]
+            size = 1.0 if roles[p, KIND] == EXPONENT else abs(value)
+            entry, margin, nats = _cheapest(value, error, size, scale, table)
             if margin > lead:
                 chosen, target, lead, saving = k, entry * scale, margin, nats
         if chosen < 0:

@@ -17,7 +17,7 @@ from lawfit.search.method import EXACT, Candidate, Floats, description_length
 from lawfit.search.residuals import has_structure, row_weights, spread, unit_size
 from lawfit.search.sampling import Sample
 
-CONTENDERS = 4  # refitted before the pick is made
+CONTENDERS = 3  # refitted before the pick is made
 LUCK = 3.0  # nats by which the best of many tried formulas beats a constant on pure noise
 RIVAL = 4.6  # nats: odds of 100 to 1
 MOST_RIVALS = 3
@@ -51,7 +51,11 @@ class Choice:
             rated = [self._rate(each) for each in candidates]
             rated = sorted((r for r in rated if r.length < math.inf), key=lambda r: r.length)
             self.rated = sorted(
-                [*map(self._refit, rated[:CONTENDERS]), *rated[CONTENDERS:]], key=lambda r: r.length
+                [
+                    self._refit(r) if k < CONTENDERS and r.length < rated[0].length + 10 else r
+                    for k, r in enumerate(rated)
+                ],
+                key=lambda r: r.length,
             )
         self.best = self._finish(self.rated[0])
 

@@ -41,7 +41,7 @@ def misfit(errors: Floats, weights: Floats) -> float:
     return float(np.log(unit_size(errors * weights)) - np.log(weights).mean())
 
 
-def suitable_loss(y: Floats, predicted: Floats) -> Loss:
+def suitable_loss(y: Floats, predicted: Floats, current: Loss = "squared") -> Loss:
     """Relative error where the target spans decades and its errors grow with it."""
     if not (y.min() > 0 or y.max() < 0):
         return "squared"
@@ -51,7 +51,11 @@ def suitable_loss(y: Floats, predicted: Floats) -> Loss:
     if share > 0.3:  # Too poor a fit to tell by; squares would see only the top decade.
         return "relative" if decades > 4 else "squared"
     gain = misfit(errors, np.ones(len(y))) - misfit(errors, weights)
-    return "relative" if decades > 1.5 and gain > 0.3 + 3 / len(y) else "squared"
+    return (
+        "relative"
+        if decades > 1.5 and gain > (0.0 if current == "relative" else 0.3 + 3 / len(y))
+        else "squared"
+    )
 
 
 def has_structure(errors: Floats, used: Floats, others: Floats) -> bool:

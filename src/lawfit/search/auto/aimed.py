@@ -9,7 +9,7 @@ from random import Random
 import numpy as np
 
 from lawfit.kernels.screening import BEAM, DEPTH, MAX_ATOMS, Screen, best_products, best_waves
-from lawfit.search.auto.atoms import Atoms, Phases, normalised
+from lawfit.search.auto.atoms import Menu, Phases, normalised
 from lawfit.search.auto.language import Language
 from lawfit.search.auto.model import ONE, Sum, Term, apply, columns_of, scale
 from lawfit.search.auto.prices import REPEAT
@@ -17,16 +17,18 @@ from lawfit.search.auto.shapes import random_shape
 from lawfit.search.auto.sites import Parent, Site
 
 LEVERS = 5  # places screened at a time
-CORE_COLUMNS, CORE_EXTRAS, OTHER_ATOMS = 9, 10, 60
+CORE_COLUMNS, CORE_EXTRAS, OTHER_ATOMS = 9, 16, 100
 
 
 def grown(
-    parent: Parent, atoms: Atoms, screen: Screen, language: Language, evidence: float,
+    parent: Parent, menu: Menu, screen: Screen, language: Language, evidence: float,
     count: int, rng: Random,
 ) -> tuple[list[Sum], int]:  # fmt: skip
     """Children with a new term or factor made of the most useful products of atoms."""
-    terms, prices, core = _load_atoms(parent, atoms, screen, rng)
+    terms, prices, core = _load_atoms(parent, menu, screen, rng)
     places = [(site, False) for site in parent.sums] + [(site, True) for site in parent.sites]
+    if language.style.flat:
+        places = [place for place in places if len(place[0].path) <= (not parent.model[1:])]
     places = rng.sample(places, min(LEVERS, len(places)))
     levers = np.array([
         parent.pull(site.register) * (parent.values(site.register) if multiplies else 1.0)
@@ -35,7 +37,7 @@ def grown(
     found = np.full((len(places), DEPTH, BEAM, DEPTH), -1, np.int32)
     scores = np.zeros((len(places), DEPTH, BEAM, 3))
     best_products(
-        levers, parent.work, screen, parent.directions, parent.rows, prices, core, evidence,
+        levers, parent.work, screen, parent.directions, parent.rows, prices, core, float(evidence),
         found, scores,
     )  # fmt: skip
     effort = len(places) * (len(terms) + 6 * core) * (parent.directions + 6) * parent.rows // 5
@@ -46,7 +48,7 @@ def grown(
     ranked = [k for k in np.argsort(-gains).tolist() if found[k, 0] >= 0]
     children = []
     for _ in range(count if ranked else 0):
-        k = ranked[int(len(ranked) * rng.random() ** 3)]
+        k = ranked[int(len(ranked) * rng.random() ** 4)]
         site, multiplies = places[k // (DEPTH * BEAM)]
         product = ONE
         for atom in found[k].tolist():
@@ -65,15 +67,15 @@ def _multiplied(
 ) -> Sum:  # fmt: skip
     """The site times 1 + amount * product, to first order, or times another shape of it."""
     choice = rng.random()
-    if choice < 0.15:
+    if choice < (0.7 if language.style.flat else 0.15):
         return parent.put(site, *site.terms, site.term.times(product).scaled(amount))
-    if choice < 0.25:
+    if choice < 0.25 or language.style.flat:
         return parent.put(site, site.term.times(product))
     return parent.put(site, site.term.times(random_shape(product, amount, peak, language, rng)))
 
 
 def _load_atoms(
-    parent: Parent, atoms: Atoms, screen: Screen, rng: Random
+    parent: Parent, menu: Menu, screen: Screen, rng: Random
 ) -> tuple[list[Term], np.ndarray, int]:
     """Fill the screen with the parent's own calls, then a core of atoms, then a sample of others."""
     terms, prices, rows = [ONE], [0.0], parent.rows
@@ -84,14 +86,17 @@ def _load_atoms(
             terms.append(Term((), ((base, power),)))
             prices.append(REPEAT)
 
-    used, width = columns_of(parent.model), len(atoms.plain)
+    atoms, used, width = menu.atoms, columns_of(parent.model), len(menu.plain)
     shuffled = rng.sample(used, len(used))[: CORE_COLUMNS - 2]
     columns = list(dict.fromkeys(shuffled + rng.sample(range(width), min(width, CORE_COLUMNS))))
-    chosen = [atom for index in columns[:CORE_COLUMNS] for atom in atoms.plain[index]]
-    others = rng.sample(range(len(atoms.terms)), min(len(atoms.terms), CORE_EXTRAS + OTHER_ATOMS))
+    families = [f for f in menu.families.values() if rng.random() < 1.5 / len(menu.families)]
+    chosen = [
+        k for f in (menu.plain, *families) for index in columns[:CORE_COLUMNS] for k in f[index]
+    ]
+    others = rng.sample(menu.allowed, min(len(menu.allowed), CORE_EXTRAS + OTHER_ATOMS))
     chosen = list(dict.fromkeys(chosen + others[:CORE_EXTRAS]))
     core = len(terms) + len(chosen)
-    firsts = [atoms.plain[index][0] for index in rng.sample(range(width), min(width, 250))]
+    firsts = [menu.plain[index][0] for index in rng.sample(range(width), min(width, 250))]
     chosen = list(dict.fromkeys(chosen + others + firsts))[: MAX_ATOMS - len(terms)]
     screen.atoms[len(terms) : len(terms) + len(chosen), :rows] = atoms.values[chosen, :rows]
     terms += [atoms.terms[atom] for atom in chosen]
@@ -99,10 +104,10 @@ def _load_atoms(
 
 
 def waved(
-    parent: Parent, atoms: Atoms, phases: Phases, screen: Screen, rng: Random
+    parent: Parent, menu: Menu, phases: Phases, screen: Screen, rng: Random
 ) -> tuple[list[Sum], int]:
     """Children with a new sine: descent cannot find a frequency, so a periodogram does."""
-    rows, width = parent.rows, len(atoms.plain)
+    rows, width, atoms = parent.rows, len(menu.plain), menu.atoms
     site, multiplies = rng.choice(
         [(site, False) for site in parent.sums] + [(site, True) for site in parent.sites]
     )
@@ -110,7 +115,7 @@ def waved(
     if multiplies:
         amplitude, lever = site.term, lever * parent.values(site.register)
     if rng.random() < 0.4:
-        atom = rng.randrange(len(atoms.terms))
+        atom = rng.choice(menu.allowed)
         amplitude, lever = amplitude.times(atoms.terms[atom]), lever * atoms.values[atom, :rows]
     if rng.random() < 0.3:  # Many cycles of one column, or a few cycles of anything.
         chosen, frequencies = rng.sample(range(width), min(width, 6)), min(rows, 400)

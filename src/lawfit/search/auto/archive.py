@@ -14,6 +14,8 @@ from lawfit.search.auto.language import Survey
 from lawfit.search.auto.model import Sum
 from lawfit.search.method import description_length
 
+BAND = 8.0  # nats
+TURN = 2e6  # about the effort of one expansion
 DEPTH = 10  # an entry beaten by this many others is dropped
 SAME_SHAPE = 3  # how many others one of its own shape counts for, so that shapes stay varied
 
@@ -31,11 +33,17 @@ class Entry:
     def price(self) -> float:
         return self.survey.price
 
+    @property
+    def promise(self) -> float:
+        return self.survey.price + 3 * math.log(self.loss + FLOOR)
+
 
 class Archive:
     def __init__(self, rows: int) -> None:
         self.rows = rows
         self.entries: dict[Hashable, Entry] = {}
+        self.spent: dict[int, float] = {}
+        self._changed = False
         self._prices = self._lengths = np.empty(0)
 
     def entry(self, model: Sum, survey: Survey, loss: float) -> Entry:
@@ -58,11 +66,13 @@ class Archive:
         known = self.entries.get(entry.survey.skeleton)
         if known is None or entry.length < known.length - 0.01:
             entry.effort = known.effort if known and entry.loss > 0.7 * known.loss else 0.0
-            self.entries[entry.survey.skeleton] = entry
+            self.entries[entry.survey.skeleton], self._changed = entry, True
 
     def rank(self) -> None:
         """Count who beats whom, and drop the worst."""
-        entries = list(self.entries.values())
+        if not self._changed:
+            return
+        entries, self._changed = list(self.entries.values()), False
         prices = np.array([entry.price for entry in entries])
         lengths = np.array([entry.length for entry in entries])
         labels: dict[Hashable, int] = {}
@@ -79,16 +89,38 @@ class Archive:
     def best(self) -> Entry:
         return min(self.entries.values(), key=lambda entry: entry.length)
 
+    def likeliest(self, count: int) -> list[Entry]:
+        """The best by a score so harsh on price that a long approximation does not win it."""
+        return sorted(self.entries.values(), key=lambda entry: entry.promise)[:count]
+
     def front(self, depth: int = 1) -> list[Entry]:
         chosen = [entry for entry in self.entries.values() if entry.beaten < depth]
         return sorted(chosen, key=lambda entry: entry.price)
 
-    def parent(self, rng: Random, turn: float) -> Entry:
-        """The entry most owed effort: little beaten, little tried, and cheap or the best."""
-        if rng.random() < 0.25:  # One of the shortest descriptions, whatever its price.
-            leaders = sorted(self.entries.values(), key=lambda entry: entry.length)[:6]
-            return min(leaders, key=lambda entry: (entry.effort + turn) * (1 + entry.beaten))
-        return min(
-            self.entries.values(),
-            key=lambda e: (e.effort + turn) * (1 + e.beaten) * (e.price + 10) * (1 + rng.random()),
-        )
+    def parent(self, rng: Random, reach: float) -> Entry:
+        """The entry most owed effort, in the band of prices most owed effort.
+
+        Bands get most effort just below the price `reach`, and less and less beyond it, so
+        that a stream of ever larger approximations cannot starve the simple formulas.
+        """
+        if rng.random() < 0.15:  # Even a long approximation has clues for a simpler formula.
+            return min(self.likeliest(8), key=lambda entry: entry.effort * rng.random())
+        bands: dict[int, list[Entry]] = {}
+        for entry in self.entries.values():
+            bands.setdefault(int(entry.price / BAND), []).append(entry)
+
+        def debt(entry: Entry) -> float:
+            return (entry.effort + TURN) * (1 + entry.beaten) * (1 + rng.random())
+
+        def band_debt(band: int) -> float:
+            ratio = (band + 0.5) * BAND / reach
+            dearness = ratio**5 if ratio > 1 else max(1.0, 0.6 / ratio) ** 2
+            staleness = min(map(debt, bands[band]))
+            return (self.spent.get(band, 0.0) + TURN + staleness) * dearness
+
+        return min(bands[min(bands, key=band_debt)], key=debt)
+
+    def charge(self, entry: Entry, effort: float) -> None:
+        entry.effort += effort
+        band = int(entry.price / BAND)
+        self.spent[band] = self.spent.get(band, 0.0) + effort

@@ -11,7 +11,7 @@ import numpy as np
 from lawfit.kernels.descent import TYPICAL_ROWS
 from lawfit.kernels.tape import Reals
 from lawfit.search.auto.language import Language
-from lawfit.search.auto.model import ONE, Sum, Term, apply, bracket, column
+from lawfit.search.auto.model import ONE, Sum, Term, apply, bracket, column, columns_of
 
 PAIRED_COLUMNS = 12  # with more columns than this, there are too many pairs to list
 
@@ -20,28 +20,48 @@ class Atoms(NamedTuple):
     terms: list[Term]
     values: Reals  # one row an atom, scaled as the kernels scale a fresh term
     prices: Reals
-    plain: list[list[int]]  # for each column, its small whole powers
 
     @classmethod
     def of(cls, columns: Reals, language: Language) -> Atoms:
-        terms, values, plain = [], [], []
-        with np.errstate(all="ignore"):
-            for index, x in enumerate(columns):
-                positive = language.positive[index]
-                base = x / np.exp(np.log(x).mean()) if positive else normalised(x)
-                powers = (1.0, -1.0, 2.0, -2.0) if positive else (1.0, 2.0)
-                plain.append(list(range(len(terms), len(terms) + len(powers))))
-                for power in (*powers, *((0.5, -0.5, 3.0) if positive else (-1.0, 3.0))):
-                    if power > 0 or x.all():
-                        terms.append(column(index, power))
-                        values.append(base**power)
-            for term, base in _compounds(columns, language):
-                (call, power), value = term.calls[0], normalised(base) ** term.calls[0][1]
-                if call.name in ("", *language.offered) and np.isfinite(value).all():
-                    terms.append(term)
-                    values.append(value)
-        prices = [language.survey((term,)).price - 1.7 for term in terms]
-        return cls(terms, np.array(values), np.array(prices), plain)
+        terms, values = [], []
+        for index, x in enumerate(columns):
+            positive = language.positive[index]
+            base = x / np.exp(np.log(x).mean()) if positive else normalised(x)
+            for power in (1.0, 2.0, -1.0, -2.0, 3.0, 0.5, -0.5)[: 7 if positive else 5]:
+                terms.append(column(index, power))
+                values.append(base**power)
+        for term, base in _compounds(columns, language):
+            terms.append(term)
+            values.append(normalised(base) ** term.calls[0][1])
+        finite = np.flatnonzero(np.isfinite(values).all(axis=1)).tolist()
+        prices = [language.survey((terms[k],)).price - 1.7 for k in finite]
+        return cls([terms[k] for k in finite], np.array(values)[finite], np.array(prices))
+
+
+class Menu(NamedTuple):
+    """The atoms that one language allows, by index."""
+
+    atoms: Atoms
+    allowed: list[int]
+    plain: list[list[int]]  # for each column, its small whole powers
+    families: dict[str, list[list[int]]]  # the same for its calls, by the function called
+
+    @classmethod
+    def of(cls, atoms: Atoms, language: Language) -> Menu:
+        menu = cls(atoms, [], [[] for _ in language.positive], {})
+        for k, term in enumerate(atoms.terms):
+            if term.powers:
+                ((index, power),) = term.powers
+                if power in (1, 2) or (power in (-1, -2) and language.positive[index]):
+                    menu.plain[index].append(k)
+            elif not language.allows((term,)):
+                continue
+            elif len(used := columns_of((term,))) == 1:
+                name = term.calls[0][0].name.replace("cos", "sin")
+                family = menu.families.setdefault(name, [[] for _ in language.positive])
+                family[used[0]].append(k)
+            menu.allowed.append(k)
+        return menu
 
 
 def normalised(values: Reals) -> Reals:
@@ -64,18 +84,30 @@ def _compounds(columns: Reals, language: Language) -> Iterator[tuple[Term, Reals
             yield bracket(own, ONE.scaled(mean), power=-1.0), x + mean
             yield apply("exp", own.scaled(-1 / mean)), np.exp(-x / mean)
         if 0.1 < spread < 30:  # It may be an angle.
-            yield apply("sin", own), np.sin(x)
-            yield apply("cos", own), np.cos(x)
+            for name, wave in (("sin", np.sin(x)), ("cos", np.cos(x))):
+                yield apply(name, own), wave
+                if len(columns) <= PAIRED_COLUMNS:
+                    yield apply(name, own, power=-1.0), wave
         if 0.01 < sizes[index] < 10 and len(columns) <= PAIRED_COLUMNS:  # It may be a ratio.
             yield bracket(ONE, own.scaled(-1)), 1 - x
             yield bracket(ONE, own, power=-1.0), 1 + x
             yield apply("log", ONE, own), np.log1p(x)
     for i, j in combinations(range(len(columns) if len(columns) <= PAIRED_COLUMNS else 0), 2):
         if 0.2 * sizes[j] < sizes[i] < 5 * sizes[j]:  # They may share a unit.
-            difference = column(i), column(j).scaled(-1)
+            difference, product = (column(i), column(j).scaled(-1)), column(i).times(column(j))
             yield bracket(*difference), columns[i] - columns[j]
             yield bracket(*difference, power=2.0), columns[i] - columns[j]
             yield bracket(column(i), column(j), power=-1.0), columns[i] + columns[j]
+            yield bracket(column(i), column(j)), columns[i] + columns[j]
+            for angle, value in ((difference, columns[i] - columns[j]), ((product,), columns[i] * columns[j])):
+                if 0.1 < value.std() < 10:
+                    yield apply("sin", *angle), np.sin(value)
+                    yield apply("cos", *angle), np.cos(value)
+            if language.positive[i] and language.positive[j]:
+                ratio, logs = column(i).times(column(j), -1), np.log(columns[i] / columns[j])
+                yield apply("log", ratio), logs
+                if logs.min() > 0 or logs.max() < 0:
+                    yield apply("log", ratio, power=-1.0), logs
 
 
 class Phases(NamedTuple):

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from lawfit.kernels.tape import Reals
+from lawfit.search.auto.atoms import Menu
 from lawfit.search.auto.language import Language
 from lawfit.search.auto.model import (
     BRACKETS, ONE, Call, Sum, Term, all_terms, apply, bracket, column, columns_of, scale,
     substitute,
 )  # fmt: skip
-from lawfit.search.auto.shapes import random_shape
 from lawfit.search.auto.sites import Parent, Site
 
 
@@ -26,6 +26,7 @@ class Bench(NamedTuple):
     site: Site
     donor: Sum  # another good formula
     language: Language
+    menu: Menu
     rng: Random
 
     def put(self, *terms: Term) -> Sum:
@@ -53,9 +54,25 @@ def drop_term(bench: Bench) -> Sum | None:
 
 
 def drop_factor(bench: Bench) -> Sum | None:
-    term = bench.site.term
-    factors = [Term((power,)) for power in term.powers] + [Term((), (call,)) for call in term.calls]
-    return bench.put(term.times(bench.rng.choice(factors), -1)) if factors else None
+    factors = bench.site.term.factors
+    return bench.put(bench.site.term.times(bench.rng.choice(factors), -1)) if factors else None
+
+
+def pruned(parent: Parent) -> list[Sum]:
+    """Every child with one term, one call or one function fewer."""
+    children = []
+    for site in parent.sites:
+        if site.place is None:
+            continue
+        if len(next(whole for whole in parent.sums if whole.path == site.path).terms) > 1:
+            children.append(parent.put(site))
+        for base, power in site.term.calls:
+            rest = site.term.times(Term((), ((base, power),)), -1)
+            children.append(parent.put(site, rest))
+            if base.name != BRACKETS:
+                inside = (ONE,) * (base.name == "exp") + base.args[0]
+                children.append(parent.put(site, rest.times(bracket(*inside, power=power))))
+    return children
 
 
 def change_power(bench: Bench) -> Sum | None:
@@ -75,6 +92,30 @@ def swap_column(bench: Bench) -> Sum | None:
         return None
     index, power = bench.rng.choice(term.powers)
     return bench.put(term.times(column(index), -power).times(column(other), power))
+
+
+def recognise(bench: Bench) -> Sum | None:
+    """All that a term does with one column becomes the atom, times a power, most like it."""
+    site, parent, atoms = bench.site, bench.parent, bench.menu.atoms
+    if not site.place or site.term.is_constant:
+        return None
+    odd = [index for index, power in site.term.powers if not power.is_integer()]
+    index = bench.rng.choice(3 * odd + columns_of(site.terms))
+    x, exponent = bench.column_values(index), dict(site.term.powers).get(index, 0.0)
+    part, values = column(index, exponent), (x / np.abs(x).max()) ** exponent
+    for call, place in zip(site.term.calls, site.place.calls, strict=True):
+        if columns_of((Term((), (call,)),)) == [index]:
+            part = part.times(Term((), (call,)))
+            values = values * parent.values(place.register) ** call[1]
+    options = [k for family in bench.menu.families.values() for k in family[index]]
+    if not options or part == column(index, 0.0):
+        return None
+    extra = bench.rng.choice((None, bench.rng.choice([*bench.menu.plain[index], *options])))
+    shapes = atoms.values[options, : parent.rows]
+    shapes = shapes if extra is None else shapes * atoms.values[extra, : parent.rows]
+    likeness = np.nan_to_num((shapes @ values) ** 2 / (shapes**2).sum(axis=1))
+    term = site.term.times(part, -1).times(atoms.terms[options[int(likeness.argmax())]])
+    return bench.put(term if extra is None else term.times(atoms.terms[extra]))
 
 
 def shift_column(bench: Bench) -> Sum | None:
@@ -102,7 +143,7 @@ def wrap(bench: Bench) -> Sum | None:
     site, rng = bench.site, bench.rng
     values = bench.parent.values(site.register)
     reach = float(values[np.abs(values).argmax()]) / rng.choice((0.5, 0.9))
-    name = rng.choice(bench.language.offered) if bench.language.offered else None
+    name = rng.choice(bench.language.offered or (BRACKETS,))
     if not reach or not name or site.term.is_constant:
         return None
     inside = scale(site.terms, 1 / reach)
@@ -141,39 +182,32 @@ def swap_function(bench: Bench) -> Sum | None:
     if not bench.site.term.calls:
         return None
     rest, base, power = bench.take_call()
-    name = bench.rng.choice((BRACKETS, *bench.language.offered))
+    name = bench.rng.choice(bench.language.offered or (BRACKETS,))
     if name == base.name or len(base.args) > 1:
         return None
     return bench.put(rest.times(apply(name, *base.args[0], power=bench.rng.choice((1.0, power)))))
 
 
-def reshape(bench: Bench) -> Sum | None:
-    """A call becomes another shape of one of the terms inside it."""
-    site, rng = bench.site, bench.rng
-    if not site.place or not site.term.calls:
+def take_limit(bench: Bench) -> Sum | None:
+    """(1 + u)^p becomes exp(p*u), and x^p becomes 1 + p*log(x): fits drift there, never arriving."""
+    term, language = bench.site.terms[0], bench.language
+    for base, power in term.calls if bench.site.place and "exp" in language.offered else ():
+        first, *others = base.args[0]
+        if base.name == BRACKETS and abs(power) > 2.5 and first.is_constant and first.coefficient:
+            growth = apply("exp", *scale(tuple(others), power / first.coefficient))
+            return bench.put(bench.site.term.times(Term((), ((base, power),)), -1).times(growth))
+    faint = Term(
+        tuple(
+            [(j, power) for j, power in term.powers if abs(power) < 0.3 and language.positive[j]]
+        ),
+        tuple([(base, power) for base, power in term.calls if abs(power) < 0.7]),
+    )
+    if faint.is_constant or not bench.site.place:
         return None
-    c = rng.randrange(len(site.term.calls))
-    path = (*site.path, (site.start, c, 0))
-    below = [
-        s for s in bench.parent.sites if s.path[: len(path)] == path and not s.term.is_constant
-    ]
-    if not below:
-        return None
-    inner = rng.choice(below)
-    product, values = inner.term, bench.parent.values(inner.register) / inner.term.coefficient
-    neighbours = [s.term for s in below if s.path == inner.path and s is not inner and s.place]
-    if neighbours and rng.random() < 0.5:
-        other = next(s for s in below if s.term is neighbours[0])
-        product = product.times(other.term, -1)
-        values = values * other.term.coefficient / bench.parent.values(other.register)
-    elif rng.random() < 0.3:
-        power = rng.choice((-1.0, 2.0, 0.5))
-        product, values = ONE.times(product, power), values**power
-    peak = float(values[np.abs(values).argmax()])
-    if not math.isfinite(peak):
-        return None
-    shape = random_shape(product, rng.choice((-0.5, 0.5)), peak, bench.language, rng)
-    return bench.put(site.term.times(Term((), (site.term.calls[c],)), -1).times(shape))
+    rest = bench.site.term.times(faint, -1)
+    steepest = max((power for _, power in (*faint.powers, *faint.calls)), key=abs)
+    logarithm = apply("log", ONE.times(faint, 1 / steepest).sized(1.0))
+    return bench.put(rest, rest.times(logarithm).scaled(0.5 * steepest))
 
 
 def multiply_out(bench: Bench) -> Sum | None:
@@ -225,8 +259,6 @@ def bump(bench: Bench) -> Sum | None:
         bracket(ONE, apply("exp", *scale(offset, rng.choice((2, -2)))), power=-1.0),
         apply("abs", *offset),
     ))  # fmt: skip
-    if not bench.language.offers(shape):
-        return None
     if rng.random() < 0.4:
         return bench.put(bench.site.term.times(shape))
     return (*parent.model, shape.sized(1.0))
@@ -244,7 +276,7 @@ def borrow(bench: Bench) -> Sum | None:
 
 
 EDITS: dict[Edit, float] = {
-    refit: 1, drop_term: 3, drop_factor: 3, change_power: 2, swap_column: 0.7, shift_column: 1.5,
-    wrap: 1.5, power_mean: 1.5, swap_function: 1, reshape: 3, multiply_out: 1.5,
+    refit: 0.7, drop_term: 2, drop_factor: 3, change_power: 2, swap_column: 0.5, recognise: 3.5, shift_column: 1.5,
+    wrap: 1, power_mean: 1.5, swap_function: 1,  multiply_out: 1.5, take_limit: 3,
     merge_brackets: 2, bump: 1, borrow: 1.5,
 }  # fmt: skip

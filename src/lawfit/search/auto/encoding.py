@@ -9,7 +9,7 @@ from lawfit.kernels.tape import (
 )  # fmt: skip
 from lawfit.search.auto.language import Language
 from lawfit.search.auto.model import BRACKETS, Call, Sum, Term
-from lawfit.search.auto.prices import COEFFICIENTS, EXPONENTS
+from lawfit.search.auto.prices import ANY_EXPONENT, COEFFICIENTS, EXPONENTS
 
 
 class Freedom(NamedTuple):
@@ -44,7 +44,21 @@ class Encoded:
     def __init__(self, total: Sum, language: Language, freedom: Freedom) -> None:
         self.language, self.freedom = language, freedom
         self.tape = Tape(len(language.positive))
+        self._terms: list[TermPlace] = []
         self.place = self._sum(total, None)
+
+    def hoped_price(self, constants: list[float]) -> float:
+        """Roughly the least that the fitted formula may cost, without the work of reading it."""
+        price, column_price = 0.0, self.language.column_price
+        for start, columns, calls, _ in self._terms:
+            end = start + len(columns) + len(calls)
+            if not constants[end] or 0.0 in constants[end - len(calls) : end]:
+                return 0.0  # Whole branches have gone.
+            price += 2.5 + 2 * len(calls) - column_price * len(calls)
+            for exponent in constants[start:end]:
+                if exponent:
+                    price += column_price + EXPONENTS.get(abs(exponent), ANY_EXPONENT)
+        return price
 
     def decode(self, constants: list[float]) -> Sum:
         def read(place: SumPlace) -> Sum:
@@ -65,16 +79,23 @@ class Encoded:
         if within == BRACKETS:  # Its scale would trade against the coefficient outside.
             ones = [t for t, term in enumerate(total) if abs(term.coefficient) == 1]
             anchor = ones[0] if ones else 0
-        places = [self._term(term, within, t == anchor) for t, term in enumerate(total)]
+        places = [
+            self._term(term, within, t == anchor, len(total) == 1) for t, term in enumerate(total)
+        ]
+        self._terms += places
         register = places[0].register
         for place in places[1:]:
             register = self.tape.step(ADD, register, place.register)
         return SumPlace(places, register)
 
-    def _term(self, term: Term, within: str | None, anchor: bool) -> TermPlace:
+    def _term(self, term: Term, within: str | None, anchor: bool, alone: bool) -> TermPlace:
         tape, language, freedom = self.tape, self.language, self.freedom
         calls = [self._call(base) for base, _ in term.calls]
-        loose = (term.fresh or freedom.exponents) and not (anchor and freedom.columns)
+        loose = (
+            not language.style.whole
+            and (term.fresh or freedom.exponents)
+            and not (anchor and (freedom.columns or alone))
+        )
         powers = dict(term.powers)
         if loose and not anchor and (within is None or within == BRACKETS or not term.is_constant):
             powers = dict.fromkeys(freedom.columns, 0.0) | powers

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from lawfit.formula import OPERATORS, Expr, call, name, parse
 from lawfit.kernels.snapping import Prices
 from lawfit.kernels.tape import Reals
 from lawfit.search.auto import prices
-from lawfit.search.auto.model import BRACKETS, Call, Sum, Term, all_terms
+from lawfit.search.auto.model import BRACKETS, Call, Sum
 from lawfit.search.auto.prices import ANY_COEFFICIENT, ANY_EXPONENT, COEFFICIENTS, EXPONENTS
 
 
@@ -43,7 +43,7 @@ def _built_in() -> dict[str, Function]:
 
 
 BUILT_IN = _built_in()
-DEFAULT_FUNCTIONS = (*(label for label in prices.FUNCTIONS if label), "log_expm1", "softplus")
+DEFAULT_FUNCTIONS = (*prices.FUNCTIONS, "log_expm1", "softplus")
 
 
 class Survey(NamedTuple):
@@ -53,12 +53,22 @@ class Survey(NamedTuple):
     shape: Hashable  # the same, but for the values of its exponents too
 
 
+class Style(NamedTuple):
+    """A narrow way to write. In it, the steps towards a law do not drown among better fits."""
+
+    functions: tuple[str, ...] | None = None  # None for all that are offered
+    depth: int = 9  # of calls within calls
+    whole: bool = False  # exponents are never fitted
+    flat: bool = False  # growth adds terms made of atoms, and nothing else
+
+
 @dataclass(frozen=True)
 class Language:
     positive: tuple[bool, ...]  # for each column
     signed: tuple[bool, ...]
     functions: Mapping[str, Function]  # all that can be computed
     offered: tuple[str, ...]  # those that moves bring in
+    style: Style = Style()
 
     @classmethod
     def of(
@@ -67,15 +77,27 @@ class Language:
         lowest = columns.min(axis=1)
         return cls(tuple((lowest > 0).tolist()), tuple((lowest < 0).tolist()), functions, offered)
 
+    def in_style(self, style: Style) -> Language:
+        kept = self.offered if style.functions is None else style.functions
+        return replace(self, offered=tuple(f for f in self.offered if f in kept), style=style)
+
     @cached_property
     def extras(self) -> tuple[str, ...]:
         """The offered functions that no move names."""
         return tuple(label for label in self.offered if label not in DEFAULT_FUNCTIONS)
 
-    def offers(self, term: Term) -> bool:
-        """Whether moves may bring in every function that `term` calls."""
-        names = {base.name for inner in all_terms((term,)) for base, _ in inner.calls}
-        return names <= {BRACKETS, *self.offered}
+    def allows(self, total: Sum, depth: int = 0) -> bool:
+        """Whether it keeps to the offered functions. Plain brackets and squares always may."""
+        for term in total:
+            for (label, args), power in term.calls:
+                plain = label == BRACKETS and power in (1, 2)
+                below = depth + (not plain)
+                if not (plain or label in self.offered) or below > self.style.depth:
+                    return False
+                for arg in args:
+                    if not self.allows(arg, below):
+                        return False
+        return True
 
     @cached_property
     def column_price(self) -> float:
@@ -114,6 +136,8 @@ class Language:
                 simple = EXPONENTS.get(abs(exponent))
                 price += (prices.REPEAT if base in seen else own) + (simple or ANY_EXPONENT)
                 constants += (simple is None) + sum([arg.constants for arg in inside])
+                if base.name and abs(exponent) not in (1.0, 2.0):
+                    price += prices.ODD_POWER
                 seen.add(base)
                 bones.append((base.name, simple and 12 * exponent, *[a.skeleton for a in inside]))
                 outline.append((base.name, exponent > 0, *[arg.shape for arg in inside]))

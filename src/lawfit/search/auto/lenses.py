@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lawfit.search.auto.model import Sum, apply, bracket
+from lawfit.search.auto.model import ONE, Sum, apply, bracket
 from lawfit.search.method import Floats
 
 
@@ -18,6 +18,8 @@ class Lens(NamedTuple):
     undo: Callable[[Sum], Sum]  # a formula for the transformed target -> one for the target
     suits: Callable[[Floats], bool]
     needs: str = ""  # the function that `undo` calls
+    power: float = 1.0  # that `undo` raises it to
+    even: bool = False  # whether it takes a negative target by its size
 
 
 def _positive(y: Floats) -> bool:
@@ -31,6 +33,8 @@ def _power(weight: float, q: float) -> Lens:
         lambda y: q * y ** (q - 1),
         lambda total: (bracket(*total, power=1 / q),),
         (lambda y: bool(y.all())) if q == -1 else _positive,
+        power=1 / q,
+        even=True,
     )
 
 
@@ -53,7 +57,21 @@ LENSES = {
     "reciprocal": _power(1.5, -1.0),
     "reciprocal square": _power(0.7, -2.0),
     "log": Lens(
-        1.5, np.log, np.reciprocal, lambda total: (apply("exp", *total),), _positive, "exp"
+        1.5,
+        np.log,
+        np.reciprocal,
+        lambda total: (apply("exp", *total),),
+        _positive,
+        "exp",
+        even=True,
+    ),
+    "log of the rest": Lens(
+        1.5,
+        lambda y: np.log(1 - y),
+        lambda y: 1 / (y - 1),
+        lambda total: (ONE, apply("exp", *total).scaled(-1)),
+        lambda y: bool(y.min() > 0 and 0.5 < y.max() < 1),
+        "exp",
     ),
     "exp": _inverse_of("log", 1, np.exp, np.exp, -300, 300),
     "sin": _inverse_of("asin", 1, np.sin, np.cos, -np.pi / 2, np.pi / 2),

@@ -27,6 +27,10 @@ class Term(NamedTuple):
     def is_constant(self) -> bool:
         return not (self.powers or self.calls)
 
+    @property
+    def factors(self) -> list[Term]:
+        return [Term((power,)) for power in self.powers] + [Term((), (call,)) for call in self.calls]
+
     def sized(self, typical: float) -> Term:
         return Term(self.powers, self.calls, typical, True)
 

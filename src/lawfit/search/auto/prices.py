@@ -16,26 +16,33 @@ FUNCTIONS = {
 }  # fmt: skip
 OTHER_FUNCTION = 4.0  # one that the user named or defined
 
-ANY_EXPONENT = 7.0
+# A fitted number also pays for its digits (see `description_length`), so a rare simple number
+# may be priced above these two and still be the cheaper choice.
+ANY_EXPONENT, ANY_COEFFICIENT = 6.0, 5.0
 EXPONENTS = {
-    1.0: 0.4, 2.0: 1.3, 1 / 2: 2.0, 3.0: 2.8, 4.0: 3.5, 3 / 2: 3.8, 1 / 3: 4.5, 2 / 3: 4.5,
-    5.0: 4.5, 6.0: 5.0, 5 / 2: 5.5, 1 / 4: 5.5, 3 / 4: 6.0, 7.0: 6.0, 8.0: 6.0, 4 / 3: 6.2,
-    5 / 3: 6.2, 7 / 2: 6.2,
+    1.0: 0.4, 2.0: 1.4, 1 / 2: 2.3, 3.0: 3.2, 4.0: 4.0, 3 / 2: 4.4, 1 / 3: 5.3, 2 / 3: 5.3,
+    5.0: 5.3, 6.0: 5.8, 5 / 2: 6.5, 1 / 4: 6.5, 3 / 4: 7.5, 7.0: 7.5, 8.0: 7.5, 4 / 3: 7.5,
+    5 / 3: 7.5, 7 / 2: 7.5, 12.0: 8.5,
 }  # fmt: skip
-
-ANY_COEFFICIENT = 5.5
+ODD_POWER = 2.5  # more, on a function raised to anything but 1, -1, 2 or -2
 
 
 def _simple_coefficients() -> dict[tuple[Fraction, int], float]:
-    """Fractions, and fractions times or over pi, that are cheaper than any other number."""
-    wholes = {1: 0.0, 2: 1.8, 3: 2.8, 4: 2.8, 5: 3.8, 6: 3.8, 8: 3.8, 10: 3.8}
-    with_pi = {1: 0.0, 2: 0.0, 3: 1.0, 4: 0.2, 6: 1.2, 8: 1.0}
+    """The prices of fractions times pi to the power 0, 1 or -1."""
+    wholes = {1: 0.0, 2: 2.5, 3: 3.9, 4: 3.9, 5: 5.0, 6: 5.0, 8: 5.3, 10: 5.0}
+    with_pi = {1: 0.0, 2: 0.0, 3: 2.0, 4: 0.0, 6: 2.0, 8: 1.5}
     prices: dict[tuple[Fraction, int], float] = {}
-    for power, base, parts in ((0, 0.7, wholes), (1, 4.0, with_pi), (-1, 4.0, with_pi)):
+    for power, base, parts in ((0, 0.7, wholes), (1, 6.0, with_pi), (-1, 6.0, with_pi)):
         for above, first in parts.items():
             for below, second in parts.items():
-                price = base + first + second
-                if math.gcd(above, below) == 1 and price < ANY_COEFFICIENT:
+                price = (
+                    base
+                    + first
+                    + second
+                    + 1.5 * (below > 1 and power > 0)
+                    + 1.5 * (above > 1 and power < 0)
+                )
+                if math.gcd(above, below) == 1 and price < 9.6:
                     prices[Fraction(above, below), power] = price
     return prices
 

@@ -13,6 +13,7 @@ from lawfit.kernels.workspace import Workspace
 from lawfit.search.auto.encoding import Encoded, Freedom, SumPlace, TermPlace
 from lawfit.search.auto.language import Language
 from lawfit.search.auto.model import BRACKETS, Call, Path, Sum, Term, bracket, replace
+from lawfit.search.auto.prices import EXPONENTS
 
 
 class Site(NamedTuple):
@@ -25,6 +26,14 @@ class Site(NamedTuple):
     terms: Sum  # as they stand
     register: int
     place: TermPlace | None
+
+    @property
+    def doubt(self) -> float:
+        """How much an edit here is worth trying. A fitted exponent often stands in for a shape."""
+        if self.place is None or self.term.is_constant:
+            return 0.4
+        factors = (*self.term.powers, *self.term.calls)
+        return 1 + len(self.term.calls) + sum([abs(power) not in EXPONENTS for _, power in factors])
 
 
 class Parent:

@@ -8,7 +8,7 @@ from lawfit.formula import evaluate
 from lawfit.search.auto.language import Language
 from lawfit.search.auto.model import BRACKETS, Call, Sum, Term, bracket, map_sums, scale
 from lawfit.search.auto.prices import (
-    COEFFICIENTS, clean_coefficient, clean_exponent, coefficient_price,
+    COEFFICIENTS, EXPONENTS, clean_coefficient, clean_exponent, coefficient_price,
 )  # fmt: skip
 
 
@@ -146,10 +146,22 @@ class _Product:
         elif len(total) > 1:
             total = self.rescaled(self.shifted(self.unshared(total, power), power), power)
             self.keep(BRACKETS, (tuple(sorted(total)),), power)
+        elif abs(power) not in EXPONENTS and len(total[0].powers) > 1 and self.opens(total[0]):
+            self.take_joint_power(total[0], power)
         elif power.is_integer() or self.opens(total[0]):
             self.take(total[0], power)
         else:
             self.keep(BRACKETS, (total,), power)
+
+    def take_joint_power(self, term: Term, power: float) -> None:
+        """(x*y)^p has one fitted exponent where x^p * y^p has two."""
+        joint = Term(tuple([item for item in term.powers if abs(item[1]) in EXPONENTS]))
+        if len(joint.powers) < 2:
+            joint = Term()
+        else:
+            sign = math.copysign(1, power)
+            self.keep(BRACKETS, ((Term().times(joint, sign),),), abs(power))
+        self.take(term.times(joint, -1), power)
 
     def opens(self, term: Term) -> bool:
         """Whether (a*b)^p is a^p * b^p for any p; that fails if a or b may be negative."""
@@ -216,9 +228,20 @@ class _Product:
 
 
 def tied(total: Sum) -> Sum:
-    """With terms of nearly equal coefficients bracketed together, so that they can share one."""
+    """With brackets around what has nearly equal coefficients or exponents, to share one."""
+
+    def join(term: Term) -> Term:
+        odd = [item for item in term.powers if abs(item[1]) not in EXPONENTS]
+        for power in sorted(abs(exponent) for _, exponent in odd)[::-1]:
+            ratios = [(j, _near_ratio(exponent / power)) for j, exponent in odd]
+            joint = Term(tuple([(j, ratio) for j, ratio in ratios if ratio]))
+            if len(joint.powers) > 1:
+                kept = [item for item in term.powers if item[0] not in dict(joint.powers)]
+                return term._replace(powers=tuple(kept)).times(bracket(joint, power=power))
+        return term
 
     def gather(terms: Sum) -> Sum:
+        terms = tuple(map(join, terms))
         groups: list[list[Term]] = []
         for term in sorted(terms, key=lambda term: abs(term.coefficient)):
             if groups and abs(term.coefficient) < 1.1 * abs(groups[-1][0].coefficient):
@@ -236,3 +259,9 @@ def tied(total: Sum) -> Sum:
         return terms if len(gathered) == len(terms) else gathered
 
     return map_sums(total, gather)
+
+
+def _near_ratio(ratio: float) -> float:
+    """1 or 1/2 with the sign of `ratio`, if it is that near; otherwise 0."""
+    near = [size for size in (1.0, 0.5) if abs(abs(ratio) / size - 1) < 0.06]
+    return math.copysign(near[0], ratio) if near else 0.0

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Sequence
 from random import Random
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -11,12 +13,25 @@ import numpy as np
 from lawfit.fitting import Loss
 from lawfit.formula import Expr
 from lawfit.search.auto.island import Ground
-from lawfit.search.auto.language import BUILT_IN, DEFAULT_FUNCTIONS, Language
+from lawfit.search.auto.language import BUILT_IN, DEFAULT_FUNCTIONS, Language, Style
 from lawfit.search.auto.lenses import LENSES, PLAIN
-from lawfit.search.auto.model import Sum, scale
+from lawfit.search.auto.model import Sum, all_terms, scale
 from lawfit.search.method import Floats, Problem
 from lawfit.search.residuals import row_weights
 
+STYLES = {  # with how often to try each
+    Style(): 2.5,
+    Style(("",)): 1.5,
+    Style(("",), whole=True): 2.0,
+    Style(("",), depth=1, whole=True, flat=True): 1.5,
+    Style(("exp",), depth=1, whole=True): 1.0,
+    Style(("", "exp"), depth=2, whole=True): 1.0,
+    Style(("log",), depth=1, whole=True): 1.0,
+    Style(("", "exp", "log"), depth=3, whole=True): 1.0,
+    Style(("", "sin", "cos"), depth=2, whole=True): 2.0,
+    Style(("sin", "cos"), depth=1, whole=True, flat=True): 1.0,
+}
+Choice = TypeVar("Choice")
 _GROUNDS: WeakKeyDictionary[Problem, Ground] = WeakKeyDictionary()
 
 
@@ -24,7 +39,8 @@ def ground_of(problem: Problem) -> Ground:
     """Prepared once in each process."""
     if problem not in _GROUNDS:
         language = Language.of(problem.columns, BUILT_IN, DEFAULT_FUNCTIONS)
-        _GROUNDS[problem] = Ground.of(problem.columns, language)
+        with np.errstate(all="ignore"):
+            _GROUNDS[problem] = Ground.of(problem.columns, language)
     return _GROUNDS[problem]
 
 
@@ -35,20 +51,42 @@ class View(NamedTuple):
     sign: float = 1.0  # of the target, where the lens needs a positive one
     floor: float | None = None  # errors are relative, for values above this share of the median
     noisy: bool = False  # whether the guide is a steadier estimate of the truth than the target
+    style: Style = Style()
 
     @classmethod
-    def at_random(cls, problem: Problem, home: View, guide: Expr, noisy: bool, rng: Random) -> View:
+    def at_random(
+        cls, problem: Problem, loss: Loss, guide: Expr, noisy: bool, hints: Sequence[Sum],
+        tries: Counter[object], rng: Random,
+    ) -> View:  # fmt: skip
+        """A view that is little tried, and that the formulas in `hints` speak for."""
         values = problem.predict(guide) if noisy else problem.y
         sign, offered = float(np.sign(np.median(values)) or 1), ground_of(problem).language.offered
-        lenses = {
-            label: lens.weight
-            for label, lens in LENSES.items()
-            if lens.needs in ("", *offered) and lens.suits(values * _sign_for(label, sign))
+        called = {
+            base.name for model in hints for term in all_terms(model) for base, _ in term.calls
         }
-        lens = rng.choices(list(lenses), list(lenses.values()))[0]
-        floor = rng.choice((None, None, None, 1.0) if noisy else (None, 1.0, 0.1, 0.01))
-        floor = floor if home.loss != "relative" else None
-        return cls(home.loss, guide, lens, _sign_for(lens, sign), floor, noisy)
+        outer = {(base.name, power) for model in hints for base, power in model[-1].calls}
+
+        def choose(weights: dict[Choice, float]) -> Choice:
+            chosen = min(weights, key=lambda key: (tries[key] + rng.random()) / weights[key])
+            tries[chosen] += 1
+            return chosen
+
+        label = choose({
+            label: lens.weight * (3 if (lens.needs, lens.power) in outer and label != PLAIN else 1)
+            for label, lens in LENSES.items()
+            if lens.needs in offered and lens.suits(values * sign if lens.even else values)
+            or label == PLAIN
+        })  # fmt: skip
+        angular = LENSES[label].needs in ("asin", "acos", "atan")
+        called |= {"sin"} if angular else set()
+        style = choose({
+            style: weight * (1 if called & (wanted := {*(style.functions or ())} - {""}) or not wanted else 0.3)
+            * (3 if angular and "sin" in wanted else 1)
+            for style, weight in STYLES.items()
+        })  # fmt: skip
+        floor = rng.choice((None, None, None, 1.0) if noisy else (None, 1.0, 0.1))
+        floor = floor if loss != "relative" else None
+        return cls(loss, guide, label, sign if LENSES[label].even else 1.0, floor, noisy, style)
 
     def target(self, problem: Problem) -> tuple[Floats, Floats]:
         """The transformed target, and weights that keep its errors those of the original."""
@@ -66,7 +104,3 @@ class View(NamedTuple):
 
     def undo(self, model: Sum) -> Sum:
         return scale(LENSES[self.lens].undo(model), self.sign)
-
-
-def _sign_for(lens: str, sign: float) -> float:
-    return sign if lens != PLAIN and LENSES[lens].needs in ("", "exp") else 1.0

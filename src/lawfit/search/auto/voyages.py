@@ -7,6 +7,7 @@ target in its own way, starts afresh or from the home front, and sends its finds
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
@@ -28,7 +29,7 @@ from lawfit.search.residuals import has_structure, suitable_loss
 
 ISLANDS = 4  # whatever the number of threads, so that a seed repeats
 SECOND = 1e9  # of effort
-SHORTEST_VOYAGE = 0.04 * SECOND
+SHORTEST_VOYAGE = 0.03 * SECOND
 
 
 @dataclass
@@ -69,7 +70,9 @@ class Voyage:
 def sail(problem: Problem, voyage: Voyage) -> Voyage:
     """One island's share of a round."""
     if voyage.island is None:
-        voyage.island = Island(ground_of(problem), *voyage.view.target(problem), voyage.memory)
+        voyage.island = Island(
+            ground_of(problem), *voyage.view.target(problem), voyage.memory, voyage.view.style
+        )
     voyage.island.run(voyage.inbox, voyage.effort, voyage.evaluations)
     voyage.inbox = []
     return voyage
@@ -116,6 +119,7 @@ class Fleet:
         self.away: list[Voyage] = []
         self.written: dict[Sum, Candidate] = {}
         self.examined: Sum | None = None  # the best formula when residuals were last looked at
+        self.tries: Counter[object] = Counter()  # of each lens and style
         self.noisy = self.urgent = False
         self.effort = self.improved_at = 0.0
         self.record = math.inf
@@ -143,13 +147,17 @@ class Fleet:
     def _launch(self) -> Voyage:
         rng, archive = self.rng, self.home.archive
         guide = self._candidate(archive.best).formula
+        hints = [entry.model for entry in archive.likeliest(8)]
         with np.errstate(all="ignore"):
-            view = View.at_random(self.problem, self.home.view, guide, self.noisy, rng)
+            view = View.at_random(
+                self.problem, self.home.view.loss, guide, self.noisy, hints, self.tries, rng
+            )
         inbox = []
-        if view.lens == PLAIN and rng.random() < 0.6:
-            pool = archive.front(4)
-            inbox = [entry.model for entry in rng.sample(pool, min(len(pool), rng.choice((1, 3))))]
-        length = (SHORTEST_VOYAGE + 0.02 * self.effort) * rng.choice((0.5, 1, 2))
+        if view.lens == PLAIN and rng.random() < 0.4:
+            styled = self.language.in_style(view.style)
+            pool = [e.model for e in archive.likeliest(30) if styled.allows(e.model)]
+            inbox = rng.sample(pool, min(len(pool), rng.choice((1, 3))))
+        length = (SHORTEST_VOYAGE + 0.012 * self.effort) * rng.choice((0.6, 1, 2))
         return self._voyage(view, inbox, length)
 
     def gather(self, voyages: list[Voyage], evaluations: int) -> Round:
@@ -186,7 +194,7 @@ class Fleet:
         predicted = problem.predict(formula)
         if not np.isfinite(predicted).all():
             return
-        wanted = View(problem.loss or suitable_loss(problem.y, predicted), formula)
+        wanted = View(problem.loss or suitable_loss(problem.y, predicted, view.loss), formula)
         if wanted.loss != view.loss:
             inbox = self.home.inbox + [entry.model for entry in self.home.archive.front(3)]
             self.home, self.record = self._voyage(wanted, inbox), math.inf
