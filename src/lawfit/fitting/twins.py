@@ -9,6 +9,7 @@ import numpy as np
 from lawfit.fitting.model import Model, signed_terms
 from lawfit.fitting.rows import Floats, Indices, Mask, Rows
 from lawfit.fitting.trials import Trials
+from lawfit.formula import name
 
 _MOST_MOVES = 200
 
@@ -63,11 +64,11 @@ def plainest_twin(model: Model, rows: Rows, theta: Floats, start: Floats) -> Flo
 
 def _swaps(model: Model) -> list[Indices]:
     """Orders of the parameters that exchange two terms of the same shape."""
-    position = {name: index for index, name in enumerate(model.names)}
+    position = {parameter: index for index, parameter in enumerate(model.names)}
     by_shape: dict[object, list[list[int]]] = {}
     for _, term in signed_terms(model.form):
-        own = [position[name] for name in term.names if name in position]
-        shape = term.substitute({model.names[index]: float(k) + 0.5 for k, index in enumerate(own)})
+        own = [position[used] for used in term.names if used in position]
+        shape = term.substitute({model.names[index]: name(f"\0{k}") for k, index in enumerate(own)})
         by_shape.setdefault(shape, []).append(own)
     swaps = []
     for first, second in (pair for terms in by_shape.values() for pair in combinations(terms, 2)):
