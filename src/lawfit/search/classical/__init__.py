@@ -1,0 +1,1 @@
+"""The working parts of `gp.py` and `symtree.py`."""
