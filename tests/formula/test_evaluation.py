@@ -46,7 +46,7 @@ def test_a_missing_value_is_named():
 
 
 def test_long_columns_and_several_formulas():
-    x = np.linspace(0, 2000, 50_001)
+    x = np.linspace(0, 2000, 150_001)
     exprs = [parse(text) for text in ("a*x", "a*x + 1", "a*x", "x", "a", "log(1 + exp(x))")]
     expected = [2 * x, 2 * x + 1, 2 * x, x, 2 + 0 * x, np.logaddexp(0, x)]
     np.testing.assert_allclose(evaluate_all(exprs, {"x": x, "a": 2}), expected, 1e-14)

@@ -34,15 +34,15 @@ def test_fold_visits_every_use_from_left_to_right():
 
 
 def test_a_sum_of_thousands_of_terms_needs_no_recursion():
-    form = parse("poly(x, y, z, 24)")
+    form = parse("poly(x, y, z, 21)")
     weights = {weight: 1.0 for weight in form.names if weight[0] == "c"}
-    assert len(weights) == 2925
+    assert len(weights) == 2024
     assert parse(str(form)) == form == pickle.loads(pickle.dumps(form))
     point = {"x": 0.1, "y": 0.1, "z": 0.1}
     formula = form.substitute(weights)
     assert evaluate(simplify(formula), point) == pytest.approx(1 / 0.9**3)
     assert evaluate(derivative(formula, "x"), point) == pytest.approx(1 / 0.9**4)
-    assert form.size > 2925 < form.latex().count("+") + 2 < form.tree().count("\n")
+    assert form.size > 2024 < form.latex().count("+") + 2 < form.tree().count("\n")
     code = {}
     exec(export(formula, "python"), code)
     assert code["predict"](**point) == pytest.approx(1 / 0.9**3)

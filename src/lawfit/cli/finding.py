@@ -74,7 +74,8 @@ def find(
     outputs.check([data, resume], checkpoint)
     check_outputs([checkpoint], [data])
     table = shared.read_table(context)
-    keywords = shared.shared_keywords(context, table.names) | {
+    keywords: dict[str, Any] = {
+        **shared.shared_keywords(context, table.names),
         "inputs": listed(inputs, table.names) or None,
         "method": _method(method, pairs("--setting", setting, "population=500", _setting)),
         "time_limit": time_limit,

@@ -53,7 +53,8 @@ def fit(
     outputs = Outputs(save, report, plot)
     outputs.check([data])
     table = shared.read_table(context)
-    keywords = shared.shared_keywords(context, table.names) | {
+    keywords: dict[str, Any] = {
+        **shared.shared_keywords(context, table.names),
         "start": pairs("--start", listed(start), "k=2", float),
         "fixed": pairs("--fixed", listed(fixed), "a=1", float),
         "bounds": pairs("--bounds", listed(bounds), "k=0:10, or k=0: for no upper limit", _limits),

@@ -39,6 +39,10 @@ def exponent(value: Number) -> Number:
     return Fraction(value) if isinstance(value, float) and value % 1 == 0.5 else value
 
 
+def magnitude(value: Number) -> Number:
+    return -value if value < 0 else value
+
+
 def times(a: Number, b: Number) -> Number:
     if a == 1 or b == 1:
         return b if a == 1 else a

@@ -16,7 +16,7 @@ from lawfit.formula.operators import OPERATORS
 from lawfit.formula.overflow import EXPONENTIALS, LOG_RANGE, evaluate_wide
 from lawfit.formula.tokens import quote
 
-_BLOCK = 12_288  # Rows whose temporaries stay in the processor's cache.
+_BLOCK = 65_536  # Rows whose temporaries stay in the processor's cache.
 
 
 def evaluate(expr: Expr, values: Mapping[str, ArrayLike]) -> NDArray[np.float64]:
@@ -54,6 +54,7 @@ class _Step:
     slot: int
     output: int | None = None  # The row of the result that this step fills.
     fragile: Expr | None = None  # The formula to compute again where it may have overflowed.
+    spare: int | None = None  # A temporary that this step is last to read, and may overwrite.
     finished: list[int] = field(default_factory=list)  # Slots that no later step reads.
 
 
@@ -74,7 +75,6 @@ class Program:
                     self.steps[slot].fragile = expr
         self.order = self.schedule()
 
-    @np.errstate(all="ignore")
     def __call__(
         self, values: Mapping[str, ArrayLike], out: NDArray[np.float64] | None = None
     ) -> list[Any]:
@@ -86,12 +86,21 @@ class Program:
         slots = self.slots.copy()
         for name, slot in self.names.items():
             slots[slot] = inputs[name]
-        for step in self.order:
-            target = None if out is None or step.output is None else out[step.output, ...]
-            value = step.function(*[slots[arg] for arg in step.args], out=target)
-            slots[step.slot] = _rescue(step.fragile, value, inputs) if step.fragile else value
-            for arg in step.finished:
-                slots[arg] = None
+        alarms: dict[str, int] = {}  # The processor reports leaving float64's range at no cost.
+        with np.errstate(all="ignore", over="call", under="call", call=alarms.__setitem__):
+            for step in self.order:
+                args = [slots[arg] for arg in step.args]
+                target = None
+                if out is not None and step.output is not None:
+                    target = out[step.output, ...]
+                elif step.spare is not None:
+                    target = _reusable(slots[step.spare], args)
+                value = step.function(*args, out=target)
+                if alarms and step.fragile:
+                    value = _rescue(step.fragile, value, inputs)
+                slots[step.slot] = value
+                for arg in step.finished:
+                    slots[arg] = None
         for row, slot in enumerate(self.outputs):
             if out is not None and (slot not in self.steps or self.steps[slot].output != row):
                 out[row] = slots[slot]
@@ -166,9 +175,16 @@ class Program:
         for step in reversed(self.steps.values()):
             if step.slot in needed:
                 step.finished = [arg for arg in step.args if arg not in needed]
+                step.spare = next((arg for arg in step.finished if arg in self.steps), None)
                 needed.update(step.args)
                 order.append(step)
         return order[::-1]
+
+
+def _reusable(array: Any, args: list[Any]) -> Any:
+    """The array, if it has the shape of the result."""
+    shapes = (args[0].shape, args[-1].shape)
+    return array if array.ndim and (shapes[0] == shapes[1] or () in shapes) else None
 
 
 def _rescue(expr: Expr, value: Any, inputs: dict[str, NDArray[Any]]) -> Any:

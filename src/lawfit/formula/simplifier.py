@@ -12,7 +12,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from lawfit.formula.coefficients import Number, exponent, over, raised, read, tidy, times
+from lawfit.formula.coefficients import Number, exponent, magnitude, over, raised, read, tidy, times
 from lawfit.formula.evaluation import Program
 from lawfit.formula.expr import Expr, call, fold, number
 from lawfit.formula.operators import OPERATORS
@@ -115,8 +115,8 @@ class _Simplifier:
             if base not in doubtful:
                 outside[base] = exponent(outside.get(base, 0) + times(p, power))
         if isinstance(coefficient, float) or isinstance(power, float):
-            return self.product(raised(abs(coefficient), power), outside)
-        for whole, sign in zip(abs(coefficient).as_integer_ratio(), (1, -1), strict=True):
+            return self.product(raised(magnitude(coefficient), power), outside)
+        for whole, sign in zip(magnitude(coefficient).as_integer_ratio(), (1, -1), strict=True):
             base = self.constant(whole)
             outside[base] = exponent(outside.get(base, 0) + sign * power)
         return self.product(1, outside)
@@ -154,7 +154,7 @@ class _Simplifier:
         squares = [base for base in wholes if abs(powers[base]) == 0.5]
         for group in (squares, *([base] for base in wholes)):
             if group and all(base in powers for base in group):
-                power = abs(powers[group[0]])
+                power = magnitude(powers[group[0]])
                 signed = (Fraction(wholes[b]) ** (1 if powers[b] > 0 else -1) for b in group)
                 ratio = math.prod(signed, start=Fraction(1)).as_integer_ratio()
                 top, bottom = (raised(whole, power) for whole in ratio)

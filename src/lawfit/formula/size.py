@@ -26,6 +26,7 @@ class _Base(NamedTuple):
 _Factors = frozenset[tuple[_Base, float]]
 _Sum = dict[_Factors, float]  # Each term's coefficient.
 _NONE: _Factors = frozenset()
+_PI = _Base(math.pi, 0, "constant")  # It ends up as part of a coefficient.
 
 
 def size(expr: Expr) -> int:
@@ -42,8 +43,8 @@ def _count(terms: _Sum) -> int:
 def _count_term(factors: _Factors, coefficient: float) -> int:
     if all(base.kind == "constant" for base, _ in factors):
         return 1
-    sizes = [base.size + 2 * (power != 1 and base.kind != "constant") for base, power in factors]
-    sizes += [1] * (coefficient != 1)
+    sizes = [b.size + 2 * (p != 1 and b.kind != "constant") for b, p in factors if b != _PI]
+    sizes += [1] * (coefficient != 1 or len(sizes) < len(factors))
     return (len(sizes) > 1) + sum(sizes)
 
 
@@ -64,6 +65,8 @@ def _key(terms: _Sum) -> object:
 
 
 def _leaf(node: Expr) -> _Sum:
+    if node.value == math.pi:
+        return _atom(*_PI)
     return _atom(node.leaf, 1) if node.value is None else {_NONE: node.value}
 
 
@@ -147,9 +150,14 @@ def _power(u: _Sum, exponent: float) -> _Sum:
         return u if exponent else {_NONE: 1.0}
     if (value := _number(u)) is not None and (exponent.is_integer() or not value.is_integer()):
         return {_NONE: float(np.power(value, exponent))}
-    if _constant(u):
-        return _atom(_key(u), 1, "constant", exponent)
+    if value is not None:
+        return _atom(value, 1, "constant", exponent)
     factors, coefficient = _term(u)
+    if pi := dict(factors).get(_PI):
+        rest = _power({factors - {(_PI, pi)}: coefficient}, exponent)
+        return _multiply(rest, _atom(*_PI, pi * exponent))
+    if _constant(u) and not exponent.is_integer():
+        return _atom(_key(u), 1, "constant", exponent)
     if exponent.is_integer():
         result = {_NONE: float(np.power(coefficient, exponent))}
         for base, power in factors:

@@ -6,7 +6,7 @@ import math
 from fractions import Fraction
 from typing import NamedTuple
 
-from lawfit.formula.coefficients import Number, written
+from lawfit.formula.coefficients import Number, magnitude, written
 from lawfit.formula.expr import Expr, call, join, number
 
 Powers = dict[Expr, Number]
@@ -33,7 +33,7 @@ def write(terms: Sum) -> Expr:
         ordered.reverse()
     total = _write_term(*ordered[0])
     for coefficient, powers in ordered[1:]:
-        term = _write_term(abs(coefficient), powers)
+        term = _write_term(magnitude(coefficient), powers)
         total = Expr("sub" if coefficient < 0 else "add", (total, term))
     return total
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from lawfit.errors import InputError
 from lawfit.fitting import Fit, Observations
-from lawfit.formula import Expr, evaluate, name
+from lawfit.formula import Expr, decimal, evaluate, name
 from lawfit.plots import style
 from lawfit.plots.style import BLUE, COLOURS, GREY, INK
 
@@ -137,7 +137,9 @@ class _Plot:
 
     def entry(self, i: int) -> str:
         fit = self.fits[i]
-        return f"{i + 1}.  {style.shortened(fit.formula.text(4), 58)}   (RMSE {fit.rmse:.4g})"
+        return (
+            f"{i + 1}.  {style.shortened(fit.formula.text(4), 58)}   (RMSE {decimal(fit.rmse, 4)})"
+        )
 
     def rows(self, seen: Observations) -> str:
         thinned = len(seen.y) < self.owner.rows
@@ -182,9 +184,9 @@ def _error_bars(
 
 
 def _scale(axes: Axes, which: str, values: Floats) -> bool:
-    """Use a log scale if a linear one would crowd most points into its first tenth."""
+    """Use a log scale if a linear one would crowd most points into its first sixth."""
     low, middle, high = np.quantile(values, (0, 0.5, 1))
-    crowded = bool(0 < 30 * low < high and middle - low < 0.1 * (high - low))
+    crowded = bool(0 < 30 * low < high and middle - low < (high - low) / 6)
     if crowded:
         style.logarithmic(axes, which, low, high)
     return crowded

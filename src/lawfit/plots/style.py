@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import io
+import re
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
@@ -33,7 +35,8 @@ class Sheet(Figure):
 
 
 def sheet(height: float, width: float = WIDTH) -> Figure:
-    return Sheet(figsize=(width, height), dpi=200, layout="constrained", facecolor="white")
+    layout = ConstrainedLayoutEngine(h_pad=0.07, w_pad=0.08, hspace=0)
+    return Sheet(figsize=(width, height), dpi=200, layout=layout, facecolor="white")
 
 
 def dress(axes: Axes, x: str = "", y: str = "") -> Axes:
@@ -70,6 +73,8 @@ def legend(axes: Axes, handles: list[Any], labels: list[str], below: bool = Fals
 
 def title(axes: Axes, latex: str, text: str) -> None:
     """A formula above the axes: typeset if it fits, and otherwise the start of its text."""
+    if latex.count(r"\frac") == 1 and not re.search(r"\^\{[^}]*\\frac", latex):
+        latex = latex.replace(r"\frac", r"\dfrac")  # There is room for it at full size.
     smallest, largest = _TITLE_SIZES
     font = FontProperties(size=largest, math_fontfamily="stix")
     size = min(largest, largest * _TITLE_WIDTH / _width(f"${latex}$", font))

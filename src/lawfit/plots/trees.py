@@ -23,7 +23,7 @@ def plot_tree(expr: Expr) -> Figure:
             "Print its tree() instead."
         )
     places: list[tuple[Expr, float, int]] = []
-    edges = []
+    edges: list[list[tuple[float, float]]] = []
 
     def place(node: Expr, left: float, depth: int) -> tuple[float, float]:
         """Lay out a subtree from `left`; return where its root is and where it ends."""
