@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from lawfit.errors import InputError
 from lawfit.fitting import Fit, Loss, Observations, polish
 from lawfit.formula import derivative, evaluate, evaluate_all
 from lawfit.search.found import Verdict
 from lawfit.search.knowledge import Knowledge
 from lawfit.search.method import EXACT, Candidate, Floats, description_length
+from lawfit.search.poles import has_pole, may_be_law, surroundings
 from lawfit.search.residuals import has_structure, row_weights, spread, unit_size
 from lawfit.search.sampling import Sample
 
@@ -33,31 +35,44 @@ class Rated(NamedTuple):
 
 class Choice:
     def __init__(
-        self,
-        candidates: Sequence[Candidate],
-        sample: Sample,
-        observations: Observations,
-        loss: Loss,
-        knowledge: Knowledge,
-    ) -> None:
-        self.sample, self.observations = sample, observations
-        self.loss, self.knowledge = loss, knowledge
-        rows = sample.rows
+        self, candidates: Sequence[Candidate], guesses: Sequence[Candidate], sample: Sample,
+        observations: Observations, loss: Loss, knowledge: Knowledge,
+        define: Mapping[str, str] | None,
+    ) -> None:  # fmt: skip
+        self.sample, self.observations, self.define = sample, observations, define
+        self.loss, self.knowledge, rows = loss, knowledge, sample.rows
         given = np.ones(len(rows.y)) if rows.sigma is None else 1 / rows.sigma
         with np.errstate(all="ignore"):
-            guess = np.nan_to_num(self._predict(candidates[0]))
-            weights = row_weights(loss, rows.y, guess, given)
+            favourite = np.nan_to_num(self._predict(candidates[0])) if candidates else rows.y
+            weights = row_weights(loss, rows.y, favourite, given)
             self.weights = weights / spread(rows.y, weights)
-            rated = [self._rate(each) for each in candidates]
-            rated = sorted((r for r in rated if r.length < math.inf), key=lambda r: r.length)
-            self.rated = sorted(
-                [
-                    self._refit(r) if k < CONTENDERS and r.length < rated[0].length + 10 else r
-                    for k, r in enumerate(rated)
-                ],
-                key=lambda r: r.length,
-            )
+            rated = [self._rate(each) for each in candidates if knowledge.admits(each.formula)]
+            self.rated = self._ranked([each for each in rated if each.length < math.inf], guesses)
         self.best = self._finish(self.rated[0])
+
+    def _ranked(self, rated: list[Rated], guesses: Sequence[Candidate]) -> list[Rated]:
+        """The pick first, then the others by description length."""
+        if not rated:
+            raise InputError(
+                "No formula was found that obeys the template and the other options. "
+                "Loosen them, or allow more time."
+            )
+        rated.sort(key=lambda each: each.length)
+        box = surroundings(self.sample.rows.columns)
+        safe = [
+            each
+            for each in rated
+            if each.candidate in guesses
+            or may_be_law(each.candidate.price, each.unexplained)
+            or not has_pole(each.candidate.formula, box)
+        ] or rated
+        ranked = [
+            self._refit(each) if k < CONTENDERS and each.length < safe[0].length + 10 else each
+            for k, each in enumerate(safe)
+        ]
+        bar = min((r.unexplained for r in rated if r.candidate in guesses), default=math.inf)
+        ranked.sort(key=lambda each: (each.unexplained > bar + EXACT, each.length))
+        return ranked
 
     def _predict(self, candidate: Candidate) -> Floats:
         rows = self.sample.rows
@@ -92,7 +107,13 @@ class Choice:
     def _finish(self, rated: Rated) -> Fit:
         fit = self._polish(rated.candidate, self.observations)
         held_out = rated.held_out_mse
-        return replace(fit, validation_mse=_leave_one_out(fit) if held_out is None else held_out)
+        units = [f"{label} is in {unit}." for label, unit in rated.candidate.units.items()]
+        return replace(
+            fit,
+            validation_mse=_leave_one_out(fit) if held_out is None else held_out,
+            define=self.define,
+            notes=(*fit.notes, *units),
+        )
 
     def verdict(self) -> Verdict:
         pick, rows = self.rated[0], self.sample.rows

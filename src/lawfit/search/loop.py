@@ -33,18 +33,18 @@ class Run:
     problem: Problem
     budget: Budget
     listener: Listener | None
-    save: Callable[[list[Candidate], int], None] | None
+    save: Callable[[list[Candidate], int], None]
     last: Round = field(default_factory=lambda: Round([], 0))
     history: list[Step] = field(default_factory=list)
     _steps: dict[Candidate, Step] = field(default_factory=dict)
 
     def until_stopped(self, method: Method, pool: Pool) -> Stop:
-        budget, saved, before = self.budget, 0.0, self.budget.elapsed
+        budget, saved, before = self.budget, -CHECKPOINT_SECONDS, self.budget.elapsed
         try:
             for report in method.search(self.problem, budget, pool):
                 self._record(report)
                 interrupted = self.listener is not None and self.listener(self._progress())
-                if self.save and budget.elapsed > saved + CHECKPOINT_SECONDS:
+                if budget.elapsed > saved + CHECKPOINT_SECONDS:
                     self.save(report.candidates, budget.evaluations)
                     saved = budget.elapsed
                 took, before = budget.elapsed - before, budget.elapsed

@@ -32,6 +32,7 @@ class Candidate:
     form: Expr
     constants: dict[str, float]
     price: float
+    units: dict[str, str] = field(default_factory=dict)  # of the constants that carry one
 
     @classmethod
     def of(cls, formula: Expr, columns: Collection[str], price: float) -> Candidate:

@@ -8,7 +8,6 @@ import os
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -18,12 +17,12 @@ from lawfit.errors import InputError
 from lawfit.files import check_writable
 from lawfit.fitting import Observations, check_loss, observe
 from lawfit.formula import Expr, name, parse, quote
-from lawfit.search import checkpoints
+from lawfit.search import checkpoints, starts
 from lawfit.search.choice import Choice
 from lawfit.search.found import Found
 from lawfit.search.knowledge import Knowledge
 from lawfit.search.loop import Listener, Run, prepare
-from lawfit.search.method import Budget, Candidate, Method, Problem, constant_names
+from lawfit.search.method import Budget, Candidate, Method, Problem
 from lawfit.search.pools import pool_for
 from lawfit.search.sampling import Sample
 from lawfit.table import Table, read
@@ -69,60 +68,72 @@ def find(
     _check_limits(time_limit, max_evaluations, n_jobs, random_state)
     if checkpoint is not None:
         check_writable(checkpoint, inputs=[data])
+    steering = {
+        "loss": loss, "operators": operators, "max_size": max_size, "define": define,
+        "units": units, "template": template, "guesses": guesses, "monotonic": monotonic,
+        "resume": resume, "client": client,
+    }  # fmt: skip
+    options = {option: value for option, value in steering.items() if value is not None}
+    chosen = _method(method, options)
     table = read(data)
-    left = name(target) if target in table else _parse_target(target, table, define)
+    left = name(target) if isinstance(target, str) and target in table else _target(target, table, define)
     observations = _observe(table, left, inputs, sigma, weights, where)
-    knowledge = Knowledge()
-    starts: tuple[Candidate, ...] = ()
-    chosen = _method(method)
+    knowledge = Knowledge.checked(observations, options)
+    if knowledge.dimensions:
+        observations = replace(observations, units=observations.units | knowledge.dimensions.units)
+    if observations.absolute and loss == "relative":
+        raise InputError("sigma already says how large each error is. Drop it or the loss.")
 
     seed = int(np.random.SeedSequence(random_state).generate_state(1)[0])
     sample = Sample.of(observations, chosen.most_rows, seed)
+    guessed = starts.guessed(options, sample.rows, table, knowledge)
+    resumed = [] if resume is None else starts.resumed(resume, observations, knowledge)
     rows = sample.rows.select(slice(sample.searched))
     problem = Problem(
-        tuple(rows.columns),
-        np.array(list(rows.columns.values())),
-        rows.y,
-        np.ones(len(rows.y)) if rows.sigma is None else 1 / rows.sigma,
-        seed,
-        rows.absolute,
-        None if loss is None else check_loss(loss),
-        knowledge,
-        starts,
-    )
+        tuple(rows.columns), np.array(list(rows.columns.values())), rows.y,
+        np.ones(len(rows.y)) if rows.sigma is None else 1 / rows.sigma, seed, rows.absolute,
+        check_loss(loss or "squared") if loss or rows.sigma is not None else None,
+        knowledge, (*guessed, *resumed),
+    )  # fmt: skip
+
     spent = time.perf_counter() - began
     prepare(chosen, progress)
     seconds = math.inf if time_limit is None else time_limit
     reserve = min(0.05 + 0.01 * seconds, 0.3) + _SECONDS_A_ROW * len(observations.y)
     budget = Budget(seconds - spent - reserve, max_evaluations or math.inf)
-    save = None if checkpoint is None else partial(checkpoints.write, checkpoint, left)
+
+    def save(candidates: list[Candidate], evaluations: int) -> None:
+        if checkpoint is not None:
+            checkpoints.write(checkpoint, left, [*candidates, *resumed[:1]], evaluations)
+
     run = Run(problem, budget, progress, save)
     with pool_for(problem, n_jobs, client) as pool:
         stopped = run.until_stopped(chosen, pool) if np.ptp(rows.y) else "exact"
 
-    label = next(constant_names(table.names))
-    constant = Candidate(name(label), {label: float(np.median(rows.y))}, 6.5)
-    candidates = [*run.last.candidates, *starts, constant]
-    choice = Choice(candidates, sample, observations, run.last.loss, knowledge)
+    candidates = [*run.last.candidates, *resumed, *guessed, *starts.constant(rows, table, knowledge)]
+    choice = Choice(candidates, guessed, sample, observations, run.last.loss, knowledge, define)
     kept = [rated.candidate for rated in choice.rated]
-    if save:
-        save(kept, budget.evaluations)
+    save(kept, budget.evaluations)
     return Found(
         choice.best, choice.verdict(), stopped, run.last.loss, spent + budget.elapsed,
         budget.evaluations, run.history, observations.notes, kept, choice.others,
     )  # fmt: skip
 
 
-def _method(method: str | Method) -> Method:
+def _method(method: Any, options: Mapping[str, Any]) -> Method:
     if isinstance(method, str) and method in METHODS:
-        default: Method = getattr(import_module(f"lawfit.search.{method}"), METHODS[method])()
-        return default
+        method = getattr(import_module(f"lawfit.search.{method}"), METHODS[method])()
     if isinstance(method, str | type) or not hasattr(method, "honours"):
         raise InputError(
             f"There is no method {method!r}. Choose from {', '.join(map(repr, METHODS))}, "
             "or give settings such as lawfit.GP(population=500)."
         )
-    return method
+    chosen: Method = method
+    if refused := [option for option in options if option not in chosen.honours]:
+        raise InputError(
+            f"{type(chosen).__name__} cannot honour {refused[0]}. Drop it, or use the default method."
+        )
+    return chosen
 
 
 def _check_limits(time_limit: Any, max_evaluations: Any, n_jobs: Any, random_state: Any) -> None:
@@ -138,7 +149,7 @@ def _check_limits(time_limit: Any, max_evaluations: Any, n_jobs: Any, random_sta
         raise InputError(f"n_jobs is {n_jobs!r}. Give a number of threads, or -1 for every core.")
 
 
-def _parse_target(target: Any, table: Table, define: Mapping[str, str] | None) -> Expr:
+def _target(target: Any, table: Table, define: Mapping[str, str] | None) -> Expr:
     if not isinstance(target, str):
         raise InputError(f"The target is {type(target).__name__}. Give a column's name first.")
     try:
@@ -157,7 +168,8 @@ def _observe(
     notes: list[str] = []
     if inputs is None:
         errors = [*(sigma.values() if isinstance(sigma, Mapping) else [sigma]), weights]
-        named = [error for error in errors if isinstance(error, str) and error in table]
+        texts = [error for error in errors if isinstance(error, str)]
+        named = [text for text in texts if text in table]
         inputs, notes = table.usable_inputs([*left.names, *named])
     inputs = list(dict.fromkeys([inputs] if isinstance(inputs, str) else inputs))
     if left.op == "name" and left.leaf in inputs:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from lawfit.fitting import Loss
-from lawfit.fitting.losses import BISQUARE
 from lawfit.search.method import Floats
 
 _MOST_ROWS = 1000
@@ -31,8 +30,8 @@ def row_weights(loss: Loss, y: Floats, predicted: Floats, given: Floats) -> Floa
         return given / np.where(size > 0, size, np.abs(y).max())
     if loss == "robust":
         misses = np.abs(given * (y - predicted))
-        scale = BISQUARE * max(float(np.median(misses)) / 0.6745, 1e-13 * unit_size(given * y))
-        return given * np.maximum(1 - (misses / scale) ** 2, 1e-16)
+        scale = 5 * max(float(np.median(misses)), 1e-14 * unit_size(given * y))
+        return given / (1 + (misses / scale) ** 2)  # Gentler than a cut-off: the fit may be poor.
     return given
 
 

@@ -47,9 +47,11 @@ class Menu(NamedTuple):
     families: dict[str, list[list[int]]]  # the same for its calls, by the function called
 
     @classmethod
-    def of(cls, atoms: Atoms, language: Language) -> Menu:
+    def of(cls, atoms: Atoms, language: Language, only: frozenset[int] | None = None) -> Menu:
         menu = cls(atoms, [], [[] for _ in language.positive], {})
         for k, term in enumerate(atoms.terms):
+            if only is not None and not only.issuperset(columns_of((term,))):
+                continue
             if term.powers:
                 ((index, power),) = term.powers
                 if power in (1, 2) or (power in (-1, -2) and language.positive[index]):
@@ -99,7 +101,10 @@ def _compounds(columns: Reals, language: Language) -> Iterator[tuple[Term, Reals
             yield bracket(*difference, power=2.0), columns[i] - columns[j]
             yield bracket(column(i), column(j), power=-1.0), columns[i] + columns[j]
             yield bracket(column(i), column(j)), columns[i] + columns[j]
-            for angle, value in ((difference, columns[i] - columns[j]), ((product,), columns[i] * columns[j])):
+            for angle, value in (
+                (difference, columns[i] - columns[j]),
+                ((product,), columns[i] * columns[j]),
+            ):
                 if 0.1 < value.std() < 10:
                     yield apply("sin", *angle), np.sin(value)
                     yield apply("cos", *angle), np.cos(value)

@@ -13,7 +13,17 @@ from lawfit.kernels.tape import Reals
 from lawfit.search.auto.atoms import Menu
 from lawfit.search.auto.language import Language
 from lawfit.search.auto.model import (
-    BRACKETS, ONE, Call, Sum, Term, all_terms, apply, bracket, column, columns_of, scale,
+    BRACKETS,
+    ONE,
+    Call,
+    Sum,
+    Term,
+    all_terms,
+    apply,
+    bracket,
+    column,
+    columns_of,
+    scale,
     substitute,
 )  # fmt: skip
 from lawfit.search.auto.sites import Parent, Site
@@ -155,7 +165,7 @@ def wrap(bench: Bench) -> Sum | None:
         return bench.put(
             apply(name, ONE.scaled(math.pi / 2 * (name == "cos")), *scale(inside, -1)).scaled(reach)
         )
-    return bench.put(apply(name, *inside).scaled(reach))
+    return bench.put(bench.language.call(name, inside, rng).scaled(reach))
 
 
 def power_mean(bench: Bench) -> Sum | None:
@@ -185,7 +195,7 @@ def swap_function(bench: Bench) -> Sum | None:
     name = bench.rng.choice(bench.language.offered or (BRACKETS,))
     if name == base.name or len(base.args) > 1:
         return None
-    return bench.put(rest.times(apply(name, *base.args[0], power=bench.rng.choice((1.0, power)))))
+    return bench.put(rest.times(bench.language.call(name, base.args[0], bench.rng), bench.rng.choice((1.0, power))))
 
 
 def take_limit(bench: Bench) -> Sum | None:
@@ -258,10 +268,11 @@ def bump(bench: Bench) -> Sum | None:
         apply("exp", square.scaled(-1)), bracket(ONE, square, power=-1.0), apply("tanh", *offset),
         bracket(ONE, apply("exp", *scale(offset, rng.choice((2, -2)))), power=-1.0),
         apply("abs", *offset),
+        *(bench.language.call(label, offset, rng) for label in bench.language.extras),
     ))  # fmt: skip
     if rng.random() < 0.4:
         return bench.put(bench.site.term.times(shape))
-    return (*parent.model, shape.sized(1.0))
+    return parent.put(parent.sums[0], *parent.sums[0].terms, shape.sized(float(parent.values(parent.sums[0].register).std()) * 0.1 + 1e-9))
 
 
 def borrow(bench: Bench) -> Sum | None:

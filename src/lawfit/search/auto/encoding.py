@@ -5,10 +5,19 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from lawfit.kernels.tape import (
-    ADD, COEFFICIENT, EXPONENT, LINEAR, MONOMIAL, MUL, ONES, RAISE, SCALE, Tape,
+    ADD,
+    COEFFICIENT,
+    EXPONENT,
+    LINEAR,
+    MONOMIAL,
+    MUL,
+    ONES,
+    RAISE,
+    SCALE,
+    Tape,
 )  # fmt: skip
 from lawfit.search.auto.language import Language
-from lawfit.search.auto.model import BRACKETS, Call, Sum, Term
+from lawfit.search.auto.model import BRACKETS, TEMPLATE, Call, Sum, Term
 from lawfit.search.auto.prices import ANY_EXPONENT, COEFFICIENTS, EXPONENTS
 
 
@@ -45,6 +54,7 @@ class Encoded:
         self.language, self.freedom = language, freedom
         self.tape = Tape(len(language.positive))
         self._terms: list[TermPlace] = []
+        self._offered = () if language.parts else freedom.columns
         self.place = self._sum(total, None)
 
     def hoped_price(self, constants: list[float]) -> float:
@@ -97,8 +107,8 @@ class Encoded:
             and not (anchor and (freedom.columns or alone))
         )
         powers = dict(term.powers)
-        if loose and not anchor and (within is None or within == BRACKETS or not term.is_constant):
-            powers = dict.fromkeys(freedom.columns, 0.0) | powers
+        if loose and not anchor and (within in (None, BRACKETS, TEMPLATE) or not term.is_constant):
+            powers = dict.fromkeys(self._offered, 0.0) | powers
 
         start, logs = len(tape.constants), 1 + len(language.positive)
         columns = [index for index in powers if language.positive[index]]
@@ -110,22 +120,30 @@ class Encoded:
 
         bases = [(1 + index, e, not language.signed[index]) for index, e in powers.items()]
         for place, (_, exponent) in zip(calls, term.calls, strict=True):
-            bases.append((place.register, exponent, place.name != "exp"))
+            bases.append((place.register, exponent, place.name not in ("exp", TEMPLATE)))
         for base, exponent, movable in bases:
             free = movable and (loose or abs(exponent) not in EXPONENTS)
             factor = tape.step(RAISE, base, tape.constant(exponent, EXPONENT, free))
             register = factor if register == ONES else tape.step(MUL, register, factor)
 
         simple = not term.fresh and abs(term.coefficient) in COEFFICIENTS
-        free = within is None or not (anchor or (simple and not freedom.coefficients))
+        free = not (anchor or (simple and not freedom.coefficients))
+        free = free if within is not None else not language.parts
         kind = LINEAR if within is None else COEFFICIENT
         coefficient = tape.constant(term.coefficient, kind, free, term.fresh, register)
         return TermPlace(start, [*columns, *powers], calls, tape.step(SCALE, register, coefficient))
 
     def _call(self, base: Call) -> CallPlace:
-        args = [self._sum(arg, base.name) for arg in base.args]
+        args, offered = [], self._offered
+        for k, arg in enumerate(base.args):
+            if base.name == TEMPLATE:
+                self._offered = tuple(j for j in self.freedom.columns if j in self.language.parts[k])
+            args.append(self._sum(arg, base.name))
+        self._offered = offered
         if base.name == BRACKETS:
             return CallPlace(BRACKETS, args, args[0].register)
         function = self.language.functions[base.name]
         registers = {u: arg.register for u, arg in zip(function.arguments, args, strict=True)}
+        if base.name == TEMPLATE:
+            registers |= {label: 1 + j for j, label in enumerate(self.language.names)}
         return CallPlace(base.name, args, self.tape.lower(function.computed, registers))

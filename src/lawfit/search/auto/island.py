@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from random import Random
 from typing import NamedTuple
@@ -19,8 +19,9 @@ from lawfit.search.auto.archive import Archive, Entry
 from lawfit.search.auto.atoms import Atoms, Menu, Phases
 from lawfit.search.auto.edits import EDITS, Bench, pruned
 from lawfit.search.auto.encoding import Encoded, Freedom
-from lawfit.search.auto.language import Language, Style
-from lawfit.search.auto.model import ONE, Sum, column, columns_of
+from lawfit.search.auto.language import Language, Style, Survey
+from lawfit.search.auto.model import Sum, columns_of
+from lawfit.search.auto.seeds import seeds
 from lawfit.search.auto.shapes import recast
 from lawfit.search.auto.sites import Parent
 from lawfit.search.auto.tidying import tidy, tied
@@ -31,6 +32,8 @@ AIMED_CHILDREN, EDITED_CHILDREN = 9, 6
 WIDE_COLUMNS = 9  # offered to a term at once
 # Effort is counted, not timed, so that a seed repeats. A unit takes about a nanosecond.
 PYTHON_EFFORT = 60_000
+ROUGH = 3e-3  # share of the variance
+LONGEST_REACH = 130.0
 
 
 class Ground(NamedTuple):
@@ -59,17 +62,21 @@ class Memory:
     evaluations: int = 0
 
 
+Vet = Callable[[Sum, Survey, float], tuple[Survey, float]]
+
+
 class Island:
     def __init__(
-        self, ground: Ground, y: Reals, weights: Reals, memory: Memory, style: Style
+        self, ground: Ground, y: Reals, weights: Reals, memory: Memory, style: Style, vet: Vet | None
     ) -> None:
         self.ground, self.language, self.rows = ground, ground.language.in_style(style), len(y)
-        self.menu = Menu.of(ground.atoms, self.language)
-        self.memory, self.archive, self.rng = memory, memory.archive, memory.rng
+        parts = self.language.parts or (None,)
+        self.menus = [Menu.of(ground.atoms, self.language, part) for part in parts]
+        self.memory, self.archive, self.rng, self.vet = memory, memory.archive, memory.rng, vet
         self.work = Workspace.of(ground.columns, y, weights / spread(y, weights))
         self.screen = Screen.of(self.rows)
         self.last_evaluation = math.inf
-        self.most_constants = max(1, min(self.rows - 2, 0.6 * self.rows))
+        self.most_constants = max(1, len(self.language.parts), min(self.rows - 2, 0.6 * self.rows))
 
     def run(self, inbox: Sequence[Sum], effort: float, evaluations: float) -> None:
         """Take in formulas from elsewhere, then expand parents until an allowance is spent."""
@@ -78,7 +85,7 @@ class Island:
         record = self._score()
         new = not memory.effort
         self.adopt(inbox)
-        if new and (not archive.entries or len(inbox) > 3):
+        if not archive.entries or (new and self.vet):
             self.sow()
         while archive.entries and memory.evaluations < self.last_evaluation:
             if archive.best.loss < FLOOR:
@@ -86,7 +93,7 @@ class Island:
                 break
             if memory.effort >= last_effort:
                 break
-            dive = self.language.style.flat and self.rng.random() < 0.5
+            dive = self.rng.random() < (0.5 if self.language.style.flat else 0.3 * (archive.best.loss > ROUGH))
             self.expand(archive.best if dive else archive.parent(self.rng, self.reach))
         if self._score() < record - 1:
             memory.improved_at = memory.effort
@@ -100,7 +107,9 @@ class Island:
     @property
     def reach(self) -> float:
         """The price up to which formulas get a full share of effort."""
-        return (60 if self.language.style.flat else 32) + 6 * math.log2(1 + self.memory.effort / 1e8)
+        reach = (60 if self.language.style.flat else 32) + 6 * math.log2(1 + self.memory.effort / 1e8)
+        best = self.archive.best  # While much is unexplained, a longer formula is what is wanted.
+        return max(reach, min(best.price, LONGEST_REACH)) if best.loss > ROUGH else reach
 
     def simplify(self) -> None:
         """Look for a cheaper way to write an exact formula."""
@@ -113,51 +122,34 @@ class Island:
         """Call every kernel once."""
         ground = self.ground
         parent = Parent(self.archive.best.model, self.language, Freedom(), self.work, self.rows)
-        waved(parent, self.menu, ground.phases, self.screen, self.rng)
-        grown(parent, self.menu, self.screen, self.language, self.rows, 1, self.rng)
+        waved(parent, self.menus[0], ground.phases, self.screen, self.rng)
+        grown(parent, self.menus[0], self.screen, self.language, self.rows, 1, self.rng)
 
     def sow(self) -> None:
-        """Start from a constant, a line and power laws."""
-        count, signed = len(self.language.positive), self.language.signed
-        y, columns = self.work.y, self.ground.columns
-        scores = np.abs(np.nan_to_num([np.corrcoef(x / np.abs(x).max(), y)[0, 1] for x in columns]))
-        chosen = np.argsort(-scores, kind="stable")[
-            : min(count, 24, max(1, self.rows // 3))
-        ].tolist()
-        law = ONE.sized(1.0)
-        usable, positive = y != 0, [j for j in chosen if self.language.positive[j]]
-        if positive and usable.sum() > len(positive):
-            logs = np.column_stack([*np.log(columns[positive]), np.ones(self.rows)])[usable]
-            slopes = np.linalg.lstsq(logs, np.log(np.abs(y[usable])), rcond=1e-9)[0].tolist()
-            for index, slope in zip(positive, slopes, strict=False):
-                law = law.times(
-                    column(index), float(round(slope)) if self.language.style.whole else slope
-                )
-        line = (ONE, *(column(index) for index in chosen))
-        odd = ONE
-        for index in chosen:
-            odd = odd.times(column(index)) if signed[index] else odd
-        self.adopt([(ONE,), line])
-        wide = Freedom(columns=tuple(positive))
-        starts = [(law,), (law, ONE), (ONE.sized(1.0),), (law.times(odd),)]
-        for evidence in {min(30, self.rows), self.rows}:
-            self.fit([Encoded(model, self.language, wide) for model in starts], evidence)
+        plain, loose = seeds(self.ground.columns, self.work.y, self.language, self.rng)
+        self.adopt(plain)
+        positive = [j for j in columns_of(sum(loose + plain, ())) if self.language.positive[j]]
+        freedom = Freedom(columns=tuple(positive if positive or not self.language.parts else self._freedom((), 1).columns))
+        for evidence in sorted({min(30, self.rows), self.rows}):
+            self.fit([Encoded(model, self.language, freedom) for model in loose], evidence)
 
     def adopt(self, models: Iterable[Sum]) -> None:
         """Fit formulas from elsewhere as they stand, and keep those that compete."""
-        self.fit([Encoded(model, self.language, Freedom()) for model in models], self.rows)
+        self.fit([Encoded(model, self.language, Freedom()) for model in models if self.language.keeps_template(model)], self.rows)
 
     def expand(self, entry: Entry) -> None:
         """Make children of one formula, fit them, and keep the good ones."""
-        rng, ground, began = self.rng, self.ground, self.memory.effort
+        rng, began = self.rng, self.memory.effort
         evidence = self._evidence(entry)
         rows = min(self.rows, max(FEW_ROWS, int(evidence)))
         freedom = self._freedom(entry.model)
-        parent = Parent(entry.model, self.language, freedom, self.work, rows)
+        part = rng.randrange(len(self.menus)) if self.language.parts else None
+        parent = Parent(entry.model, self.language, freedom, self.work, rows, part)
+        menu, self._reach = self.menus[part or 0], self.reach
         self.memory.effort += 8 * PYTHON_EFFORT
         handicap = parent.loss_on(min(rows, FEW_ROWS)) / (entry.loss + FLOOR)
 
-        children, spent = self._proposals(parent, entry, evidence)
+        children, spent = self._proposals(parent, menu, entry, evidence)
         self.memory.effort += spent
         donor = rng.choice(list(self.archive.entries.values())).model
         doubts = [site.doubt for site in parent.sites]
@@ -169,7 +161,7 @@ class Island:
                     rng.choices(parent.sites, doubts)[0],
                     donor,
                     self.language,
-                    self.menu,
+                    menu,
                     rng,
                 )
             )
@@ -178,7 +170,7 @@ class Island:
                 break
 
         candidates, bars = [], []
-        for child in children:
+        for child in filter(self.language.keeps_template, children):
             price, _, skeleton, _ = self.language.survey(child)
             chosen = freedom if rng.random() < 0.6 else self._freedom(child)
             attempt = hash((skeleton, chosen, rows > FEW_ROWS, rng.randrange(2)))
@@ -194,7 +186,7 @@ class Island:
         self.fit(candidates, evidence, bars)
         self.archive.charge(entry, self.memory.effort - began)
 
-    def _proposals(self, parent: Parent, entry: Entry, evidence: float) -> tuple[list[Sum], int]:
+    def _proposals(self, parent: Parent, menu: Menu, entry: Entry, evidence: float) -> tuple[list[Sum], int]:
         language, rng, offered = self.language, self.rng, self.language.offered
         if entry.price > 30 and not entry.beaten and rng.random() < (0.1 if entry.effort else 0.3):
             children = pruned(parent)
@@ -202,8 +194,8 @@ class Island:
         if entry.loss < FLOOR or (not language.style.flat and rng.random() < 0.2):
             return recast(parent, language, rng), 0
         if "sin" in offered and rng.random() < 0.1 + 0.5 / len(offered) ** 1.5:
-            return waved(parent, self.menu, self.ground.phases, self.screen, rng)
-        return grown(parent, self.menu, self.screen, language, evidence, AIMED_CHILDREN, rng)
+            return waved(parent, menu, self.ground.phases, self.screen, rng)
+        return grown(parent, menu, self.screen, language, evidence, AIMED_CHILDREN, rng)
 
     def _evidence(self, entry: Entry) -> float:
         """How many rows' worth of fit to weigh against price.
@@ -216,12 +208,12 @@ class Island:
             return self.rows
         return min(self.rows, 8 * 15 ** self.rng.random())
 
-    def _freedom(self, model: Sum) -> Freedom:
+    def _freedom(self, model: Sum, wide: float = 0.5) -> Freedom:
         rng, positive = self.rng, self.language.positive
         columns: list[int] = []
         if self.language.style.whole:
             return Freedom(False, rng.random() < 0.5)
-        if rng.random() < 0.5:
+        if rng.random() < wide:
             few = len(positive) <= WIDE_COLUMNS
             columns = [
                 j for j in (range(len(positive)) if few else columns_of(model)) if positive[j]
@@ -276,14 +268,21 @@ class Island:
             self.memory.effort += 3 * PYTHON_EFFORT
             if model := tidy(candidates[k].decode(constants), self.language):
                 survey = self.language.survey(model)
-                affordable = not bars or survey.price < 2 * self.reach or loss < FLOOR
+                affordable = not bars or survey.price < 2 * self._reach or loss < FLOOR
                 if affordable and survey.constants <= self.most_constants:
-                    yield self.archive.entry(model, survey, loss)
+                    entry = self.archive.entry(model, survey, loss)
+                    if self.vet and loss < self.archive.bar(survey.price * 0.85) + FLOOR:
+                        self.memory.effort += 4 * PYTHON_EFFORT
+                        entry = self.archive.entry(model, *self.vet(model, survey, loss))
+                    elif self.vet:
+                        continue
+                    if entry.loss < math.inf:
+                        yield entry
 
     def _is_news(self, price: float, loss: float) -> bool:
         """Whether a fit may compete, and is not one that some earlier candidate fell into."""
         outcome = hash((round(price), round(math.log(loss) * 3000)))
-        if price > 1.7 * self.reach or outcome in self.memory.tried:
+        if price > 1.7 * self._reach or outcome in self.memory.tried:
             return False
         self.memory.tried.add(outcome)
         return loss < self.archive.bar(price)

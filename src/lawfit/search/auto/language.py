@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,9 @@ from lawfit.formula import OPERATORS, Expr, call, name, parse
 from lawfit.kernels.snapping import Prices
 from lawfit.kernels.tape import Reals
 from lawfit.search.auto import prices
-from lawfit.search.auto.model import BRACKETS, Call, Sum
+from lawfit.search.auto.model import BRACKETS, TEMPLATE, Call, Sum, Term, column, columns_of
 from lawfit.search.auto.prices import ANY_COEFFICIENT, ANY_EXPONENT, COEFFICIENTS, EXPONENTS
+from lawfit.search.knowledge import Knowledge
 
 
 class Function(NamedTuple):
@@ -42,7 +44,7 @@ def _built_in() -> dict[str, Function]:
     return functions
 
 
-BUILT_IN = _built_in()
+_BUILT_IN = _built_in()
 DEFAULT_FUNCTIONS = (*prices.FUNCTIONS, "log_expm1", "softplus")
 
 
@@ -64,33 +66,62 @@ class Style(NamedTuple):
 
 @dataclass(frozen=True)
 class Language:
+    names: tuple[str, ...]
     positive: tuple[bool, ...]  # for each column
     signed: tuple[bool, ...]
     functions: Mapping[str, Function]  # all that can be computed
     offered: tuple[str, ...]  # those that moves bring in
-    style: Style = Style()
+    parts: tuple[frozenset[int], ...]  # with a template, the columns of each unknown part
+    style: Style
 
     @classmethod
-    def of(
-        cls, columns: Reals, functions: Mapping[str, Function], offered: tuple[str, ...]
-    ) -> Language:
+    def of(cls, columns: Reals, names: Sequence[str], knowledge: Knowledge) -> Language:
+        functions, offered, parts = dict(_BUILT_IN), DEFAULT_FUNCTIONS, []
+        for label, (arguments, body) in knowledge.definitions.items():
+            functions[label] = Function(arguments, body, body, prices.DEFINED)
+            offered += (label,)
+        if (allowed := knowledge.operators) is not None:
+            offered = (BRACKETS,) * bool(allowed & {"div", "pow", "sqrt"})
+            offered += tuple(label for label in functions if label in allowed and label != "sqrt")
+        if template := knowledge.template:
+            body = template.body
+            functions[TEMPLATE] = Function(tuple(template.parts), body, body, 0.0)
+            parts = [frozenset(map(names.index, inputs)) for inputs in template.parts.values()]
         lowest = columns.min(axis=1)
-        return cls(tuple((lowest > 0).tolist()), tuple((lowest < 0).tolist()), functions, offered)
+        signs = tuple((lowest > 0).tolist()), tuple((lowest < 0).tolist())
+        style = Style(whole=allowed is not None and "pow" not in allowed)
+        return cls(tuple(names), *signs, functions, offered, tuple(parts), style)
 
     def in_style(self, style: Style) -> Language:
         kept = self.offered if style.functions is None else style.functions
-        return replace(self, offered=tuple(f for f in self.offered if f in kept), style=style)
+        return replace(self, offered=tuple(f for f in self.offered if f in kept), style=style._replace(whole=style.whole or self.style.whole))
 
     @cached_property
     def extras(self) -> tuple[str, ...]:
         """The offered functions that no move names."""
         return tuple(label for label in self.offered if label not in DEFAULT_FUNCTIONS)
 
+    def keeps_template(self, model: Sum) -> bool:
+        """Whether each part of the template, if there is one, has only its own columns."""
+        if not self.parts:
+            return True
+        if len(model) > 1 or model[0].powers or [f.name for f, _ in model[0].calls] != [TEMPLATE]:
+            return False
+        args = model[0].calls[0][0].args
+        return all(map(frozenset.issuperset, self.parts, map(columns_of, args)))
+
+    def call(self, label: str, first: Sum, rng: Random) -> Term:
+        """An offered function of `first`, and of single columns if it takes more arguments."""
+        count = len(self.functions[label].arguments) if label else 1
+        args = [(column(rng.randrange(len(self.names))),) for _ in range(count - 1)]
+        args.insert(rng.randrange(count), first)  # type: ignore[arg-type]
+        return Term((), ((Call(label, tuple(args)), 1.0),))
+
     def allows(self, total: Sum, depth: int = 0) -> bool:
         """Whether it keeps to the offered functions. Plain brackets and squares always may."""
         for term in total:
             for (label, args), power in term.calls:
-                plain = label == BRACKETS and power in (1, 2)
+                plain = label == TEMPLATE or (label == BRACKETS and power in (1, 2))
                 below = depth + (not plain)
                 if not (plain or label in self.offered) or below > self.style.depth:
                     return False
@@ -114,8 +145,11 @@ class Language:
         return self.column_price + EXPONENTS.get(abs(exponent), ANY_EXPONENT) if exponent else 0.0
 
     def survey(self, total: Sum, seen: set[Call] | None = None) -> Survey:
-        seen = set() if seen is None else seen
+        outermost, seen = seen is None, set() if seen is None else seen
         price, constants, skeleton, shape = 0.0, 0, [], []
+        if outermost:
+            slopes = sum([not t.calls and len(t.powers) == 1 and t.powers[0][1] == 1 for t in total])
+            price -= max(slopes - 2, 0) * (self.column_price + prices.SLOPE_DISCOUNT)
         for powers, calls, coefficient, _ in total:
             price += prices.TERM + COEFFICIENTS.get(abs(coefficient), ANY_COEFFICIENT)
             constants += abs(coefficient) not in COEFFICIENTS

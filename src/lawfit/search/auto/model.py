@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 BRACKETS = ""
+TEMPLATE = "the template"  # the user's outer form, as a function of its unknown parts
 
 
 class Call(NamedTuple):
@@ -29,7 +30,9 @@ class Term(NamedTuple):
 
     @property
     def factors(self) -> list[Term]:
-        return [Term((power,)) for power in self.powers] + [Term((), (call,)) for call in self.calls]
+        return [Term((power,)) for power in self.powers] + [
+            Term((), (call,)) for call in self.calls
+        ]
 
     def sized(self, typical: float) -> Term:
         return Term(self.powers, self.calls, typical, True)

@@ -14,7 +14,9 @@ FUNCTIONS = {
     "": 1.2, "exp": 2.5, "log": 3.0, "sin": 3.0, "cos": 3.0, "tanh": 4.5, "atan": 5.0,
     "asin": 5.0, "acos": 5.5, "abs": 6.0,
 }  # fmt: skip
-OTHER_FUNCTION = 4.0  # one that the user named or defined
+OTHER_FUNCTION = 4.0  # one that the user listed
+DEFINED = 1.5  # one that the user took the trouble to define
+SLOPE_DISCOUNT = 3.5  # where two columns act linearly, it is no surprise that others do too
 
 # A fitted number also pays for its digits (see `description_length`), so a rare simple number
 # may be priced above these two and still be the cheaper choice.

@@ -78,6 +78,9 @@ def recast(parent: Parent, language: Language, rng: Random) -> list[Sum]:
     )
     rest = Term(rest.powers, kept, site.term.coefficient, True)
     children = []
+    for label in language.extras:
+        u = quantity.sized(rng.choice((0.5, 1.0, 3.0)))
+        children.append(parent.put(site, rest.times(language.call(label, (u,), rng))))
     for _, curve in rng.choices(_CURVES, _WEIGHTS, k=2 * RECASTS):
         shape = curve(quantity.sized(rng.choice((0.5, 1.0, 1.0, 3.0, -1.0))))
         if language.allows((shape,)):
@@ -125,7 +128,7 @@ def random_shape(
         size = rng.choice((0.3, 1.0, 1.0, 3.0, 2 / (abs(peak) or 1.0)))
         u = product.sized(math.copysign(size, peak))
         if language.extras and rng.random() < 0.3:
-            shape = apply(rng.choice(language.extras), u)
+            shape = language.call(rng.choice(language.extras), rng.choice(((u,), (u, ONE.scaled(-0.8)))), rng)
         elif rng.random() < 0.5:
             shape = _tangent(product, amount, peak, rng)
         else:

@@ -38,7 +38,7 @@ class Site(NamedTuple):
 
 class Parent:
     def __init__(
-        self, model: Sum, language: Language, freedom: Freedom, work: Workspace, rows: int
+        self, model: Sum, language: Language, freedom: Freedom, work: Workspace, rows: int, part: int | None = None
     ) -> None:
         self.model, self.work, self.rows = model, work, rows
         encoded = Encoded(model, language, freedom)
@@ -49,7 +49,11 @@ class Parent:
         self.root = encoded.place.register
         self.sums: list[Site] = []  # every sum, whole
         self.bases: list[tuple[Call, int]] = []  # every call, with its register
-        self.sites = list(self._sites(model, encoded.place, (), None))
+        if part is None:
+            self.sites = list(self._sites(model, encoded.place, (), None))
+        else:  # Only this part of the template may change.
+            total, place = model[0].calls[0][0].args[part], encoded.place.terms[0].calls[0].args[part]
+            self.sites = list(self._sites(total, place, ((0, 0, part),), None))
 
     def _sites(self, total: Sum, place: SumPlace, path: Path, within: str | None) -> Iterator[Site]:
         size = float(np.abs(self.values(place.register)[:64]).mean())

@@ -6,9 +6,13 @@ import math
 
 from lawfit.formula import evaluate
 from lawfit.search.auto.language import Language
-from lawfit.search.auto.model import BRACKETS, Call, Sum, Term, bracket, map_sums, scale
+from lawfit.search.auto.model import BRACKETS, TEMPLATE, Call, Sum, Term, bracket, map_sums, scale
 from lawfit.search.auto.prices import (
-    COEFFICIENTS, EXPONENTS, clean_coefficient, clean_exponent, coefficient_price,
+    COEFFICIENTS,
+    EXPONENTS,
+    clean_coefficient,
+    clean_exponent,
+    coefficient_price,
 )  # fmt: skip
 
 
@@ -110,7 +114,8 @@ class _Product:
 
     def take_function(self, name: str, args: tuple[Sum, ...], power: float) -> None:
         function = self.language.functions[name]
-        if all(term.is_constant for arg in args for term in arg):
+        args = tuple([arg or (Term(coefficient=0.0),) for arg in args])
+        if name != TEMPLATE and all(term.is_constant for arg in args for term in arg):
             values = [sum(term.coefficient for term in arg) for arg in args]
             value = evaluate(function.shown, dict(zip(function.arguments, values, strict=True)))
             self.coefficient *= math.pow(float(value), power)

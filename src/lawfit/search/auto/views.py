@@ -12,10 +12,12 @@ import numpy as np
 
 from lawfit.fitting import Loss
 from lawfit.formula import Expr
-from lawfit.search.auto.island import Ground
-from lawfit.search.auto.language import BUILT_IN, DEFAULT_FUNCTIONS, Language, Style
+from lawfit.search.auto.island import Ground, Island, Memory
+from lawfit.search.auto.language import Language, Style
 from lawfit.search.auto.lenses import LENSES, PLAIN
 from lawfit.search.auto.model import Sum, all_terms, scale
+from lawfit.search.auto.rules import Rules
+from lawfit.search.auto.units import Groups, values_of
 from lawfit.search.method import Floats, Problem
 from lawfit.search.residuals import row_weights
 
@@ -38,7 +40,7 @@ _GROUNDS: WeakKeyDictionary[Problem, Ground] = WeakKeyDictionary()
 def ground_of(problem: Problem) -> Ground:
     """Prepared once in each process."""
     if problem not in _GROUNDS:
-        language = Language.of(problem.columns, BUILT_IN, DEFAULT_FUNCTIONS)
+        language = Language.of(problem.columns, problem.names, problem.knowledge)
         with np.errstate(all="ignore"):
             _GROUNDS[problem] = Ground.of(problem.columns, language)
     return _GROUNDS[problem]
@@ -52,6 +54,7 @@ class View(NamedTuple):
     floor: float | None = None  # errors are relative, for values above this share of the median
     noisy: bool = False  # whether the guide is a steadier estimate of the truth than the target
     style: Style = Style()
+    groups: Groups | None = None
 
     @classmethod
     def at_random(
@@ -59,8 +62,12 @@ class View(NamedTuple):
         tries: Counter[object], rng: Random,
     ) -> View:  # fmt: skip
         """A view that is little tried, and that the formulas in `hints` speak for."""
-        values = problem.predict(guide) if noisy else problem.y
-        sign, offered = float(np.sign(np.median(values)) or 1), ground_of(problem).language.offered
+        values, groups = problem.predict(guide) if noisy else problem.y, None
+        if (dimensions := problem.knowledge.dimensions) and rng.random() < 0.8:
+            groups = Groups.at_random(dimensions, problem.columns, rng)
+        values = values / values_of(groups.scale, problem.columns) if groups else values
+        language = ground_of(problem).language
+        sign, offered = float(np.sign(np.median(values)) or 1), () if language.parts else language.offered
         called = {
             base.name for model in hints for term in all_terms(model) for base, _ in term.calls
         }
@@ -86,7 +93,7 @@ class View(NamedTuple):
         })  # fmt: skip
         floor = rng.choice((None, None, None, 1.0) if noisy else (None, 1.0, 0.1))
         floor = floor if loss != "relative" else None
-        return cls(loss, guide, label, sign if LENSES[label].even else 1.0, floor, noisy, style)
+        return cls(loss, guide, label, sign if LENSES[label].even else 1.0, floor, noisy, style, groups)
 
     def target(self, problem: Problem) -> tuple[Floats, Floats]:
         """The transformed target, and weights that keep its errors those of the original."""
@@ -96,6 +103,9 @@ class View(NamedTuple):
         around = predicted if self.noisy else y
         if self.floor is not None:
             weights = weights / np.hypot(around, self.floor * (np.median(np.abs(around)) or 1.0))
+        if self.groups:
+            size = values_of(self.groups.scale, problem.columns)
+            y, around, weights = y / size, around / size, weights * size
         if self.lens == PLAIN:
             return y, weights
         slope = lens.slope(self.sign * around)
@@ -103,4 +113,15 @@ class View(NamedTuple):
         return transformed, weights / np.maximum(np.abs(slope), np.quantile(np.abs(slope), 0.02))
 
     def undo(self, model: Sum) -> Sum:
-        return scale(LENSES[self.lens].undo(model), self.sign)
+        model = scale(LENSES[self.lens].undo(model), self.sign)
+        return self.groups.undo(model) if self.groups else model
+
+    def island(self, problem: Problem, memory: Memory, home: bool) -> Island:
+        ground, vet = ground_of(problem), None
+        if home or (problem.knowledge.constrains and self.lens == PLAIN and not self.groups):
+            vet = Rules(problem, ground.language).apply
+        if self.groups:
+            columns = np.array([values_of(ratio, problem.columns) for ratio in self.groups.ratios])
+            names = [f"group {k}" for k in range(len(columns))]
+            ground = Ground.of(columns, Language.of(columns, names, problem.knowledge))
+        return Island(ground, *self.target(problem), memory, self.style, vet)

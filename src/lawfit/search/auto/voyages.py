@@ -16,16 +16,18 @@ from typing import ClassVar
 
 import numpy as np
 
+from lawfit.formula import number
 from lawfit.search.auto.archive import Archive, Entry
-from lawfit.search.auto.island import Island, Memory
+from lawfit.search.auto.island import ROUGH, Island, Memory
 from lawfit.search.auto.lenses import PLAIN
-from lawfit.search.auto.model import Sum, columns_of
+from lawfit.search.auto.model import TEMPLATE, Call, Sum, Term, columns_of
 from lawfit.search.auto.tidying import tidy
 from lawfit.search.auto.views import View, ground_of
 from lawfit.search.auto.writing import read, write
 from lawfit.search.method import EXACT, Budget, Candidate, Problem, Round, Stop
 from lawfit.search.pools import Pool
 from lawfit.search.residuals import has_structure, suitable_loss
+from lawfit.search.templates import match
 
 ISLANDS = 4  # whatever the number of threads, so that a seed repeats
 SECOND = 1e9  # of effort
@@ -70,9 +72,7 @@ class Voyage:
 def sail(problem: Problem, voyage: Voyage) -> Voyage:
     """One island's share of a round."""
     if voyage.island is None:
-        voyage.island = Island(
-            ground_of(problem), *voyage.view.target(problem), voyage.memory, voyage.view.style
-        )
+        voyage.island = voyage.view.island(problem, voyage.memory, home=voyage.length == math.inf)
     voyage.island.run(voyage.inbox, voyage.effort, voyage.evaluations)
     voyage.inbox = []
     return voyage
@@ -111,11 +111,10 @@ class Fleet:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.rng = problem, Random(problem.seed)
         self.language = ground_of(problem).language
-        starts = [
-            tidy(read(start.formula, problem.names), self.language) for start in problem.starts
-        ]
         loss = problem.loss or suitable_loss(problem.y, 0 * problem.y)
-        self.home = self._voyage(View(loss), inbox=[model for model in starts if model])
+        guide = number(np.median(problem.y)) if loss == "robust" else None
+        self.home = self._voyage(View(loss, guide), [*filter(None, map(self._read, problem.starts))])
+        self.scatter = math.inf  # of the residuals when the robust weights were set
         self.away: list[Voyage] = []
         self.written: dict[Sum, Candidate] = {}
         self.examined: Sum | None = None  # the best formula when residuals were last looked at
@@ -147,18 +146,29 @@ class Fleet:
     def _launch(self) -> Voyage:
         rng, archive = self.rng, self.home.archive
         guide = self._candidate(archive.best).formula
+        loss, best = self.home.view.loss, archive.best
+        length = (SHORTEST_VOYAGE + 0.012 * self.effort) * rng.choice((0.6, 1, 2))
+        if best.loss > ROUGH and best.price > 50 and rng.random() < 0.75:
+            # There seems to be no short law, so build on the good approximations.
+            leaders = sorted(archive.front(3), key=lambda entry: entry.length)
+            start = leaders[int(len(leaders) * rng.random() ** 4)]
+            return self._voyage(View(loss, guide), [start.model], length)
         hints = [entry.model for entry in archive.likeliest(8)]
         with np.errstate(all="ignore"):
-            view = View.at_random(
-                self.problem, self.home.view.loss, guide, self.noisy, hints, self.tries, rng
-            )
+            view = View.at_random(self.problem, loss, guide, self.noisy, hints, self.tries, rng)
         inbox = []
-        if view.lens == PLAIN and rng.random() < 0.4:
+        if view.lens == PLAIN and not view.groups and rng.random() < 0.4:
             styled = self.language.in_style(view.style)
             pool = [e.model for e in archive.likeliest(30) if styled.allows(e.model)]
             inbox = rng.sample(pool, min(len(pool), rng.choice((1, 3))))
-        length = (SHORTEST_VOYAGE + 0.012 * self.effort) * rng.choice((0.6, 1, 2))
         return self._voyage(view, inbox, length)
+
+    def _read(self, start: Candidate) -> Sum | None:
+        names, template = self.problem.names, self.problem.knowledge.template
+        if template and (found := match(template.body, start.formula, template.parts)):
+            args = tuple(read(found[part], names) for part in template.parts)
+            return tidy((Term((), ((Call(TEMPLATE, args), 1.0),)),), self.language)
+        return tidy(read(start.formula, names), self.language)
 
     def gather(self, voyages: list[Voyage], evaluations: int) -> Round:
         self.home, self.away[: len(voyages) - 1] = voyages[0], voyages[1:]
@@ -170,8 +180,8 @@ class Fleet:
         self.away = [voyage for voyage in self.away if not voyage.is_over]
 
         archive, loss = self.home.archive, self.home.view.loss
-        if not archive.entries:
-            return Round([], evaluations, loss, "finished")
+        if not archive.entries:  # No start obeys the template and the constraints: sow again.
+            return Round([], evaluations, loss)
         best = archive.best
         if best.length < self.record - 1:
             self.record, self.improved_at = best.length, self.effort
@@ -185,7 +195,7 @@ class Fleet:
 
     def _candidate(self, entry: Entry) -> Candidate:
         known = self.written.get(entry.model)
-        return known or write(entry.model, entry.price, self.language, self.problem.names)
+        return known or write(entry.model, entry.price, self.language, self.problem)
 
     def _examine(self, best: Entry) -> None:
         """Choose the loss, and see whether only noise is left."""
@@ -195,17 +205,21 @@ class Fleet:
         if not np.isfinite(predicted).all():
             return
         wanted = View(problem.loss or suitable_loss(problem.y, predicted, view.loss), formula)
-        if wanted.loss != view.loss:
-            inbox = self.home.inbox + [entry.model for entry in self.home.archive.front(3)]
-            self.home, self.record = self._voyage(wanted, inbox), math.inf
         errors = (problem.y - predicted) * wanted.target(problem)[1]
-        used = np.isin(np.arange(len(problem.names)), columns_of(best.model))
-        self.noisy = not has_structure(errors, problem.columns[used], problem.columns[~used])
+        scatter = float(np.median(np.abs(errors)))
+        if wanted.loss != view.loss or (view.loss == "robust" and scatter < 0.85 * self.scatter):
+            inbox = self.home.inbox + [entry.model for entry in self.home.archive.front(4)]
+            self.home, self.record, self.scatter = self._voyage(wanted, inbox), math.inf, scatter
+        if problem.absolute and view.loss == "squared":
+            self.noisy = float(np.mean(errors**2)) < 1 + 4 * math.sqrt(2 / len(errors))
+        else:
+            used = np.isin(np.arange(len(problem.names)), columns_of(best.model))
+            self.noisy = not has_structure(errors, problem.columns[used], problem.columns[~used])
 
     def _reason_to_stop(self, best: Entry) -> Stop | None:
         if best.loss < EXACT:
             return "exact"
-        patience = SECOND * 0.4 * (best.price / 15) ** 1.5
+        patience = SECOND * 0.4 * (best.price / 15) ** 1.5 / (1 + self.problem.absolute)
         if self.noisy and self.effort - self.improved_at > max(patience, 0.7 * SECOND):
             return "noise"
         return None

@@ -6,98 +6,109 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 
-from lawfit.formula import Expr, call, fold, join, name, number
+from lawfit.formula import OPERATORS, Expr, call, fold, join, name, number
 from lawfit.search.auto.language import Language
 from lawfit.search.auto.model import BRACKETS, ONE, Call, Sum, Term, apply, bracket, column, scale
 from lawfit.search.auto.prices import EXPONENTS, SPELLINGS
-from lawfit.search.method import Candidate, constant_names
+from lawfit.search.auto.units import inner_unit, target_unit, unit_of_factors
+from lawfit.search.dimensions import Powers
+from lawfit.search.method import Candidate, Problem, constant_names
 
 
-def write(model: Sum, price: float, language: Language, names: Sequence[str]) -> Candidate:
-    writer = _Writer(language, names)
-    return Candidate(writer.total(model), writer.constants, price)
+def write(model: Sum, price: float, language: Language, problem: Problem) -> Candidate:
+    writer, dimensions = _Writer(language, problem), problem.knowledge.dimensions
+    form = writer.total(model, dimensions and target_unit(dimensions))
+    return Candidate(form, writer.constants, price, writer.units)
 
 
 class _Writer:
-    def __init__(self, language: Language, names: Sequence[str]) -> None:
-        self.language, self.names = language, names
-        self.labels = constant_names(names)
+    """A `unit` is the one that the sum or term must have, or None where units are not known."""
+
+    def __init__(self, language: Language, problem: Problem) -> None:
+        self.language, self.names = language, problem.names
+        self.dimensions = problem.knowledge.dimensions
+        self.operators = problem.knowledge.operators or OPERATORS.keys()
+        self.labels = constant_names(problem.names)
         self.constants: dict[str, float] = {}
+        self.units: dict[str, str] = {}
 
     def constant(self, value: float) -> Expr:
         self.constants[label := next(self.labels)] = value
         return name(label)
 
-    def total(self, terms: Sum) -> Expr:
+    def total(self, terms: Sum, unit: Powers | None) -> Expr:
         def place(term: Term) -> tuple[bool, bool]:
             return term.coefficient < 0, term.is_constant and abs(term.coefficient) != 1
 
         first, *others = sorted(map(_sign_inside, terms), key=place) or [ONE.scaled(0)]
-        result = self.term(first)
+        result = self.term(first, unit)
         for term in others:
-            size = self.term(term._replace(coefficient=abs(term.coefficient)))
-            result = result + size if term.coefficient > 0 else result - size
+            if "sub" in self.operators and (term.coefficient < 0 or "add" not in self.operators):
+                result -= self.term(term.scaled(-1), unit)
+            else:
+                result += self.term(term, unit)
         return result
 
-    def term(self, term: Term) -> Expr:
-        above: list[Expr] = []
-        below: list[Expr] = []
-        spelling = SPELLINGS.get(abs(term.coefficient))
-        if spelling:
-            ratio, power = spelling
-            above += [number(ratio.numerator)] * (ratio.numerator != 1) + [number(math.pi)] * (
-                power > 0
-            )
-            below += [number(ratio.denominator)] * (ratio.denominator != 1) + [number(math.pi)] * (
-                power < 0
-            )
-        else:
-            above.append(self.constant(term.coefficient))
-
+    def term(self, term: Term, unit: Powers | None) -> Expr:
+        above, below = self.coefficient(term, unit)
         factors: list[tuple[int | Call, float]] = [*term.powers, *term.calls]
-        roots = [(base, power) for base, power in factors if abs(power) == 0.5]
+        rooted = [item for item in factors if abs(item[1]) == 0.5 and "sqrt" in self.operators]
         for base, power in factors:
-            if abs(power) != 0.5:
-                (above if power > 0 or abs(power) not in EXPONENTS else below).append(
-                    self.raised(base, abs(power) if abs(power) in EXPONENTS else power)
-                )
-        if roots:
-            over = [self.base(base) for base, power in roots if power > 0]
-            under = [self.base(base) for base, power in roots if power < 0]
-            if over:
-                above.append(call("sqrt", _fraction(over, under)))
-            else:
-                below.append(call("sqrt", join("mul", under)))
-        if spelling and term.coefficient < 0:
-            lead = above[0] if above else number(1)
-            above[:1] = [-lead if lead.value is None else number(-lead.value)]
-        return _fraction(above, below)
+            if (base, power) not in rooted:
+                divides = -power in EXPONENTS and "div" in self.operators
+                side = below if divides else above
+                side += self.raised(self.base(base), -power if divides else power)
+        over = [self.base(base) for base, power in rooted if power > 0]
+        under = [self.base(base) for base, power in rooted if power < 0]
+        if over:
+            above.append(call("sqrt", _fraction(over, under)))
+        elif under:
+            below.append(call("sqrt", join("mul", under)))
+        if above[0].value == -1 and len(above) > 1 and "sub" in self.operators:
+            above[:2] = [-above[1]]
+        return _fraction(above[above[0].value == 1 :], below)
 
-    def raised(self, base: int | Call, power: float) -> Expr:
-        written = self.base(base)
-        if power == 1:
-            return written
-        if power not in EXPONENTS:
-            return written ** self.constant(power)
-        ratio = Fraction(power).limit_denominator(12)
-        return written ** (
-            number(power) if power.is_integer() else number(ratio.numerator) / ratio.denominator
-        )
+    def coefficient(self, term: Term, unit: Powers | None) -> tuple[list[Expr], list[Expr]]:
+        """As factors above the line, of which there is at least one, and below it."""
+        value, spelling = term.coefficient, SPELLINGS.get(abs(term.coefficient))
+        if self.dimensions and unit is not None:
+            carried = unit - unit_of_factors(term, len(unit))
+            if not self.dimensions.cancel(carried):
+                constant = self.constant(value)
+                self.units[str(constant.leaf)] = self.dimensions.text(carried)
+                return [constant], []
+        if spelling is None:
+            return [self.constant(value)], []
+        if "div" not in self.operators:
+            return [number(value)], []
+        (top, bottom), pi_power, pi = spelling[0].as_integer_ratio(), spelling[1], number(math.pi)
+        above = [number(math.copysign(top, value))] + [pi] * (pi_power > 0)
+        return above, [number(bottom)] * (bottom != 1) + [pi] * (pi_power < 0)
+
+    def raised(self, base: Expr, power: float) -> list[Expr]:
+        if power == 1 or (power in EXPONENTS and power.is_integer() and "pow" not in self.operators):
+            return [base] * int(power)
+        if abs(power) not in EXPONENTS:
+            return [base ** self.constant(power)]
+        top, bottom = Fraction(power).limit_denominator(12).as_integer_ratio()
+        return [base ** (number(top) if bottom == 1 else number(top) / bottom)]
 
     def base(self, base: int | Call) -> Expr:
         if isinstance(base, int):
             return name(self.names[base])
-        if base.name == BRACKETS:
-            return self.total(base.args[0])
-        if base.name == "exp" and len(base.args[0]) == 1:  # exp(u*log(v)) is v^u.
-            (term,) = base.args[0]
-            for inner, power in term.calls:
+        label, args = base
+        count = len(self.names) + 1
+        units = [inner_unit(label, arg, count) if self.dimensions else None for arg in args]
+        if label == BRACKETS:
+            return self.total(args[0], units[0])
+        if label == "exp" and len(args[0]) == 1 and "pow" in self.operators:
+            for inner, power in args[0][0].calls:  # exp(u*log(v)) is v^u.
                 if inner.name == "log" and power == 1:
-                    exponent = term.times(Term((), ((inner, 1.0),)), -1)
-                    return self.total(inner.args[0]) ** self.total(_opened(exponent))
-        function = self.language.functions[base.name]
-        args = dict(zip(function.arguments, map(self.total, base.args), strict=True))
-        return function.shown.substitute(args)
+                    exponent = _opened(args[0][0].times(Term((), ((inner, 1.0),)), -1))
+                    return self.total(inner.args[0], units[0]) ** self.total(exponent, units[0])
+        function = self.language.functions[label]
+        written = map(self.total, args, units)
+        return function.shown.substitute(dict(zip(function.arguments, written, strict=True)))
 
 
 def _fraction(above: list[Expr], below: list[Expr]) -> Expr:
