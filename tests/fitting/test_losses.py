@@ -14,6 +14,15 @@ def test_relative_error_is_unbiased_and_sees_the_small_rows():
     assert np.mean((low < y) & (y < high)) == approx(0.95, abs=0.01)
 
 
+def test_relative_error_on_tiny_values_far_from_the_origin():
+    k = np.arange(50.0)
+    y = 1e-30 * (100 + k**2) * (1 + np.random.default_rng(0).normal(0, 0.01, 50))
+    far, near = (
+        lawfit.fit("y = poly(t, 2)", {"t": t, "y": y}, loss="relative") for t in (1.7e9 + k, k)
+    )
+    assert far.residuals == approx(near.residuals, abs=1e-34)
+
+
 @pytest.mark.parametrize("form", ["a + b*exp(-0.7*x)", "a + b*exp(-k*x)"])
 @pytest.mark.parametrize("noise", [0, 0.02])
 def test_wild_outliers_get_no_weight(form, noise):

@@ -147,7 +147,8 @@ def _feasible_steps(
         return Steps(local, scale, free)
 
     def pressing(direction: Floats) -> Mask:
-        return ((direction > 0) & (theta >= model.high)) | ((direction < 0) & (theta <= model.low))
+        up, down = direction > 0, direction < 0
+        return np.asarray((up & (theta >= model.high)) | (down & (theta <= model.low)))
 
     free = ~pressing(local.q @ local.R) & (True if free is None else free)
     while (held := pressing((steps := Steps(local, scale, free)).newton)).any():

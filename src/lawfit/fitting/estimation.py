@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -75,25 +76,18 @@ def estimate(
     optimum = _minimise(working, observations, loss, np.array([start.get(n, np.nan) for n in free]))
     if optimum is None:
         raise InputError(_why_undefined(model, observations.rows))
-    if optimum.state == "unfinished":
-        raise InputError(
-            f"The fit of {form} did not converge: its error was still falling when the steps ran "
-            "out. Give start= or bounds=, fix a parameter, or choose a simpler form."
-        )
-
-    if max([*np.abs(optimum.theta).tolist(), *optimum.local.norms.tolist()], default=0) > 1e280:
-        raise InputError(
-            f"The fit of {form} did not converge: a parameter outgrew the range of numbers. "
-            "Count the inputs from a nearer origin, as in exp(-k*(t - 2000))."
-        )
+    if reason := _why_unconverged(optimum, loss):
+        raise InputError(f"The fit of {form} did not converge: {reason}")
 
     solution = shifted = Solution.at(working, optimum)
     solution = centring.undo(shifted) if centring else solution
     solution = solution.shortest() if linear and not bounds else solution
     values = solution.values | dict(fixed)
     solution = replace(solution, form=form, values={name: values[name] for name in parameters})
-    rounds_away = centring and _rounds_away(model, solution.theta, observations, optimum)
+    rounds_away = centring and _rounds_away(model, solution, shifted, observations.rows)
     fit = _result(solution, observations, loss, shifted if rounds_away else None)
+    if not math.isfinite(fit.mse):
+        raise InputError(_why_undefined(model, observations.rows))
     if centring and not rounds_away:  # The last digits of the errors are in the centred residuals.
         noise = score(shifted.formula, observations, loss, shifted.rank)[1]
         fit = replace(fit, solution=replace(fit.solution, noise=noise))
@@ -167,14 +161,28 @@ def _result(
     )
 
 
-def _rounds_away(model: Model, theta: Floats, observations: Observations, best: Optimum) -> bool:
+def _rounds_away(model: Model, raw: Solution, shifted: Solution, rows: Rows) -> bool:
     """Whether adding up raw powers would lose digits that the fit has."""
-    rows = observations.rows.sample(1000)
-    plain = Rows(rows.columns, rows.y)
-    rounding = EPS * float((np.abs(theta) @ np.abs(model.linear_system(theta, plain)[:-1])).max())
-    noise = np.sqrt(best.local.rss / len(observations.y))
-    noise *= 1.0 if observations.sigma is None else observations.sigma.min()
-    return not rounding <= max(1e-9 * np.sqrt(observations.variance), 1e-5 * noise)
+    rows = Rows(rows.columns, rows.y).sample(1000)
+    rounding = EPS * (np.abs(raw.theta) @ np.abs(model.linear_system(raw.theta, rows)[:-1])).max()
+    noise = np.sort(np.abs(rows.y - evaluate(shifted.formula, rows.columns)))[len(rows) // 2]
+    return not rounding <= max(1e-9 * rows.y.std(), 1e-5 * noise)
+
+
+def _why_unconverged(optimum: Optimum, loss: Loss) -> str | None:
+    if optimum.state == "unfinished" and loss == "relative":
+        return "its weights did not settle. Relative error suits curves that stay clear of zero."
+    if optimum.state == "unfinished":
+        return (
+            "its error was still falling when the steps ran out. "
+            "Give start= or bounds=, fix a parameter, or choose a simpler form."
+        )
+    if max([*np.abs(optimum.theta).tolist(), *optimum.local.norms.tolist()], default=0) > 1e280:
+        return (
+            "a parameter outgrew the range of numbers. "
+            "Count the inputs from a nearer origin, as in exp(-k*(t - 2000))."
+        )
+    return None
 
 
 def _why_undefined(model: Model, rows: Rows) -> str:

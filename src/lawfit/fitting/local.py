@@ -57,7 +57,7 @@ def reduce_rows(
 
 def _by_qr(systems: Iterable[Floats]) -> Local | None:
     triangles = (np.linalg.qr(system.T, mode="r") for system in systems)
-    triangle = reduce(lambda *pair: np.linalg.qr(np.vstack(pair), mode="r"), triangles)
+    triangle: Any = reduce(lambda *pair: np.linalg.qr(np.vstack(pair), mode="r"), triangles)
     if missing := triangle.shape[1] - len(triangle):
         triangle = np.pad(triangle, [(0, missing), (0, 0)])
     R, rss = triangle[:-1, :-1], float(triangle[:, -1] @ triangle[:, -1])

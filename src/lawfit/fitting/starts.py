@@ -35,12 +35,7 @@ def find_minimum(model: Model, rows: Rows, start: Floats) -> Optimum | None:
             solved, _ = Trials(model).solve_linear(start[:, None, None], rows.sample(_SEARCH_ROWS))
             theta = solved[:, 0, 0]
         near = descend(model, rows, theta)
-        if (
-            near
-            and near.state == "converged"
-            and near.steps <= _MANY_STEPS
-            and near.local.full_rank
-        ):
+        if near and _is_convincing(near):
             crossed = (near.theta * start < 0) & ~model.linear
             return _finish(model, rows, near, start) if crossed.any() else near
     depth = fold(model.form, lambda _: 1, lambda _, depths: 1 + max(depths))
@@ -55,6 +50,10 @@ def find_minimum(model: Model, rows: Rows, start: Floats) -> Optimum | None:
     if near and near.state != "unfinished" and not _improves(far, near, len(rows), 0.01):
         return _finish(model, rows, near, start)
     return far or near
+
+
+def _is_convincing(end: Optimum) -> bool:
+    return end.state == "converged" and end.steps <= _MANY_STEPS and end.local.full_rank
 
 
 def _search_all_rows(model: Model, rows: Rows, start: Floats) -> Optimum | None:
