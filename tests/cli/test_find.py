@@ -66,8 +66,8 @@ def test_a_name_with_a_comma_is_one_input(run, asked):
 
 
 def test_settings_go_to_the_method(run, asked):
-    run(f"{KEPLER} --method gp --setting population=50")
-    assert asked["method"].population == 50
+    run(f"{KEPLER} --method gp --setting population=50 --setting heights=2,3 --setting functions=+")
+    assert asked["method"] == lawfit.GP(population=50, heights=(2, 3), functions=("+",))
     assert "population" in run(f"{KEPLER} --method gp --setting crowd=50").err
 
 

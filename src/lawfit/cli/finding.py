@@ -19,6 +19,7 @@ from lawfit.errors import InputError
 Text = str | None
 
 
+@shared.with_reading_options
 def find(
     context: Context,
     data: shared.Data,
@@ -57,12 +58,6 @@ def find(
     checkpoint: Annotated[Text, option("FILE", "Keep saving the search here.")] = None,
     resume: Annotated[Text, option("FILE", "Go on from a checkpoint.")] = None,
     scheduler: Annotated[Text, option("ADDRESS", "Search on a Dask cluster.")] = None,
-    sheet: shared.Sheet = None,
-    decimal: shared.Decimal = None,
-    thousands: shared.Thousands = None,
-    missing: shared.Missing = None,
-    dates: shared.Dates = None,
-    encoding: shared.Encoding = None,
 ) -> None:
     """Discover a formula for one column.
 
@@ -121,6 +116,9 @@ def _method(name: str, settings: dict[str, Any] | None) -> Any:
     known = inspect.signature(kind).parameters
     for key in settings.keys() - known.keys():
         raise InputError(f"{name} has no setting {key!r}. Its settings are {', '.join(known)}.")
+    for key, value in settings.items():
+        if isinstance(known[key].default, tuple | list) and not isinstance(value, tuple):
+            settings[key] = (value,)  # A list of one has no comma to show that it is a list.
     return kind(**settings)
 
 

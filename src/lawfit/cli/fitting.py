@@ -15,10 +15,11 @@ if TYPE_CHECKING:
     from lawfit.fitting import Estimate
 
 
+@shared.with_reading_options
 def fit(
     context: Context,
     data: shared.Data,
-    forms: Annotated[list[str], Argument(metavar="FORM...", help="Such as 'y = a*exp(-k*t)'.")],
+    forms: Annotated[list[str], Argument(metavar="FORM", help="Such as 'y = a*exp(-k*t)'.")],
     plot: shared.Plot = None,
     save: shared.Save = None,
     report: shared.Report = None,
@@ -37,12 +38,6 @@ def fit(
     invert: Annotated[
         list[float] | None, option("Y", "Read the curve backwards: the input that gives Y.")
     ] = None,
-    sheet: shared.Sheet = None,
-    decimal: shared.Decimal = None,
-    thousands: shared.Thousands = None,
-    missing: shared.Missing = None,
-    dates: shared.Dates = None,
-    encoding: shared.Encoding = None,
 ) -> None:
     """Fit the constants of a known form, or rank several forms.
 

@@ -18,6 +18,7 @@ Model = Annotated[str, Argument(metavar="MODEL", help="A file that --save wrote.
 Output = Annotated[str | None, option("FILE", "Write here, not to the screen.", "--output", "-o")]
 
 
+@shared.with_reading_options
 def predict(
     context: Context,
     model: Model,
@@ -29,12 +30,6 @@ def predict(
     level: Annotated[float | None, option("SHARE", "The band's level. Default: 0.95.")] = None,
     output: Output = None,
     json: shared.Json = False,
-    sheet: shared.Sheet = None,
-    decimal: shared.Decimal = None,
-    thousands: shared.Thousands = None,
-    missing: shared.Missing = None,
-    dates: shared.Dates = None,
-    encoding: shared.Encoding = None,
 ) -> None:
     """Apply a saved model to a table.
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterable
+from functools import wraps
+from inspect import Parameter, signature
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Option
@@ -21,12 +23,14 @@ def option(metavar: str, help: str, *flags: str) -> Any:
 Repeated = list[str] | None
 Data = Annotated[str, Argument(metavar="TABLE", help="A file, a URL, or - for standard input.")]
 
-Sheet = Annotated[str | None, option("NAME", "The sheet of a workbook.")]
-Decimal = Annotated[str | None, option("MARK", "The decimal mark, if the file leaves doubt.")]
-Thousands = Annotated[str | None, option("MARK", "The thousands mark, likewise.")]
-Missing = Annotated[Repeated, option("CODE", "A code for a missing cell. Repeatable.")]
-Dates = Annotated[str | None, option("ORDER", "dmy, mdy or ymd, for dates such as 01/02/2024.")]
-Encoding = Annotated[str | None, option("NAME", "The text encoding, if it is misread.")]
+_READING = {
+    "sheet": Annotated[str | None, option("NAME", "The sheet of a workbook.")],
+    "decimal": Annotated[str | None, option("MARK", "The decimal mark, if the file leaves doubt.")],
+    "thousands": Annotated[str | None, option("MARK", "The thousands mark, likewise.")],
+    "missing": Annotated[Repeated, option("CODE", "A code for a missing cell. Repeatable.")],
+    "dates": Annotated[str | None, option("ORDER", "dmy, mdy or ymd, to read 01/02/2024.")],
+    "encoding": Annotated[str | None, option("NAME", "The text encoding, if it is misread.")],
+}
 
 Where = Annotated[str | None, option("CONDITION", "Use only these rows, such as 't < 5'.")]
 Sigma = Annotated[
@@ -42,13 +46,27 @@ Report = Annotated[str | None, option("FILE", "Write a self-contained HTML repor
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 
+def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that `read_table` uses. Typer takes options from the signature."""
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        command(**{key: value for key, value in given.items() if key not in _READING})
+
+    own = signature(command, eval_str=True)
+    added = (
+        Parameter(key, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for key, annotation in _READING.items()
+    )
+    vars(run)["__signature__"] = own.replace(parameters=[*own.parameters.values(), *added])
+    return run
+
+
 def read_table(context: Context) -> Table:
-    """The command's table, read with its reading options."""
     from lawfit.table import read
 
-    given = context.params
-    texts = {key: given[key] for key in ("sheet", "decimal", "thousands", "dates", "encoding")}
-    return read(given["data"], missing=list(given["missing"] or ()) or None, **texts)
+    given = {key: value for key in _READING if (value := context.params[key])}
+    return read(context.params["data"], **given)
 
 
 def shared_keywords(context: Context, columns: Collection[str]) -> dict[str, Any]:

@@ -10,17 +10,8 @@ from lawfit.cli import options as shared
 from lawfit.cli.output import say, say_json
 
 
-def show(
-    context: Context,
-    data: shared.Data,
-    json: shared.Json = False,
-    sheet: shared.Sheet = None,
-    decimal: shared.Decimal = None,
-    thousands: shared.Thousands = None,
-    missing: shared.Missing = None,
-    dates: shared.Dates = None,
-    encoding: shared.Encoding = None,
-) -> None:
+@shared.with_reading_options
+def show(context: Context, data: shared.Data, json: shared.Json = False) -> None:
     """Show how a table is understood.
 
     Lists its columns with their kinds, units, ranges and counts of missing cells.

@@ -79,7 +79,7 @@ def title(axes: Axes, latex: str, text: str) -> None:
     font = FontProperties(size=largest, math_fontfamily="stix")
     size = min(largest, largest * _TITLE_WIDTH / _width(f"${latex}$", font))
     if size >= smallest:
-        axes.set_title(f"${latex}$", fontproperties=font, fontsize=size, color=INK, pad=10)
+        axes.set_title(f"${latex}$", fontproperties=font, fontsize=size, color=INK, va="bottom")
     else:
         axes.set_title(shortened(text, 80), fontsize=smallest, color=INK, **LITERAL)
 
