@@ -96,6 +96,16 @@ def test_searches_are_limited_and_end_with_their_connection(client, endless):
     assert [done.wait(60) for done in endless] == [True] * app.MOST_SEARCHES
 
 
+@pytest.mark.parametrize("method", ["gp", "symtree"])
+def test_the_classical_methods_are_offered(client, endless, method):
+    table = upload(client, SQUARES)
+    with client.stream("POST", f"{table}/find", data=SEARCH | {"method": method}) as response:
+        for line in response.iter_lines():
+            client.post(f"{table}/stop")
+            event = json.loads(line)
+    assert f"--method {method}" in snippet(event["result"], "Repeat on the command line")
+
+
 def test_downloads(client):
     _, formula = fitted(client, upload(client, LINE.replace(b"x", b"=x")), "y = a*`=x` + b")
     model = lawfit.Fit.from_dict(client.get(f"{formula}/model.json").json())

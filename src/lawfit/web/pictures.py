@@ -15,7 +15,7 @@ from markupsafe import Markup
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_DRAWING = threading.RLock()  # Matplotlib's fonts and its parser of mathematics are shared.
+_DRAWING = threading.Lock()  # Matplotlib's fonts and its parser of mathematics are shared.
 _TOKEN = re.compile(r"\\left|\\right|\\.|[{}]| [-+=] ")
 _DEPTH = {"{": 1, r"\left": 1, "}": -1, r"\right": -1}
 _DRAWABLE = re.compile(r"[ -~À-ž]{1,1500}")
@@ -51,7 +51,15 @@ def typeset(latex: str, text: str) -> Markup:
             return Markup('<span role="math" aria-label="{}">{}</span>').format(text, pieces)
     except (ValueError, RecursionError):
         pass
+    return plain(text)
+
+
+def plain(text: str) -> Markup:
     return Markup("<code>{}</code>").format(text)
+
+
+def is_drawing() -> bool:
+    return _DRAWING.locked()
 
 
 def _terms(latex: str) -> list[str]:

@@ -20,7 +20,7 @@ from lawfit.fitting.rows import sample_index
 from lawfit.formula import Expr, name, parse
 from lawfit.search import Found, Progress, find
 from lawfit.table import Table
-from lawfit.web.pictures import data_url, on_screen, picture, typeset
+from lawfit.web.pictures import data_url, is_drawing, on_screen, picture, plain, typeset
 from lawfit.web.views import View, render
 
 Event = dict[str, Any]
@@ -49,6 +49,10 @@ class Search:
         threading.Thread(target=self._keep_drawing, daemon=True).start()
         while not self.outcome.done():
             if (now := self.progress) is not shown:
+                if (
+                    now.best and not shown.best and is_drawing()
+                ):  # Typesetting has to wait its turn.
+                    yield {"equation": plain(f"{self._left} = {now.best.formula.text(4)}")}
                 yield await run_in_threadpool(self._words, now, _formulas(now) != _formulas(shown))
                 shown = now
             while self._drawn:
