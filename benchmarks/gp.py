@@ -6,16 +6,12 @@ Both use + - * /, sin, cos, log and sqrt, and otherwise their defaults. lawfit's
 the whole of `find`. Times are CPU seconds.
 """
 
-import os
-
-for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-    os.environ[variable] = "1"
-
 import argparse
 import time
 
 import numpy as np
 from gplearn.genetic import SymbolicRegressor
+from threadpoolctl import threadpool_limits
 
 import lawfit
 from lawfit.formula import evaluate
@@ -83,4 +79,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    with threadpool_limits(1):
+        main()

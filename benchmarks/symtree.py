@@ -6,16 +6,12 @@ FOLDER holds the sets as CSV files whose last column is the target. The publishe
 from these. A fit has one thread and 10 s, so a set takes under a minute.
 """
 
-import os
-
-for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-    os.environ[variable] = "1"
-
 import argparse
 import time
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 import lawfit
 
@@ -65,4 +61,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    with threadpool_limits(1):
+        main()

@@ -13,7 +13,18 @@ from numba import uintp
 from lawfit.kernels.compiling import entry, inner, summing
 from lawfit.kernels.interpreter import TILE, copy, forward
 from lawfit.kernels.tape import (
-    ADD, COEFFICIENT, FREE, KIND, LINEAR, MUL, ONES, REGISTER, RELATIVE, SCALE, Batch, Integers,
+    ADD,
+    COEFFICIENT,
+    FREE,
+    KIND,
+    LINEAR,
+    MUL,
+    ONES,
+    REGISTER,
+    RELATIVE,
+    SCALE,
+    Batch,
+    Integers,
     Reals,
 )  # fmt: skip
 

@@ -31,13 +31,13 @@ class GP:
     heights: tuple[int, int] = (2, 6)  # of the first trees; a lone leaf has height 0
     crossover: float = 0.9
     mutation: float = 0.25
-    tournament: int = 7
+    tournament: int = 3
     max_nodes: int = 50
     functions: Sequence[str] = FUNCTIONS
     linear_scaling: bool = True
     fit_constants: bool = False
 
-    honours: ClassVar = frozenset({"operators", "max_size", "guesses", "resume"})
+    honours: ClassVar = frozenset({"operators", "max_size", "define", "guesses", "resume"})
     most_rows: ClassVar = 10_000
 
     def __post_init__(self) -> None:
@@ -72,7 +72,7 @@ class GP:
         from lawfit.search.classical.population import Species, select, together
 
         rng, knowledge = np.random.default_rng(problem.seed), problem.knowledge
-        functions = settings.functions_for(self.functions, FUNCTIONS, knowledge)
+        functions = settings.functions_for(self.functions, FUNCTIONS, knowledge, 2)
         room = min(self.max_nodes, knowledge.max_size or self.max_nodes)
         species = Species(problem.names, functions, room)
         fitness = Fitness(species, leaders, pool, self.linear_scaling, self.fit_constants)

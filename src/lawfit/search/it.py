@@ -176,28 +176,40 @@ def _summands(formula: Expr) -> list[tuple[float, Expr]]:
     return fold(formula, leaf, branch)
 
 
+class _Product(NamedTuple):
+    coefficient: float
+    exponents: tuple[int, ...]
+
+
 def _read_term(part: Expr, names: Sequence[str]) -> Term:
     """Find the one product of whole powers that `part` is a function of."""
     found: set[tuple[int, ...]] = set()
 
-    def leaf(node: Expr) -> tuple[int, ...] | Expr:
-        return node if node.value is not None else tuple(int(node.leaf == each) for each in names)
+    def leaf(node: Expr) -> _Product | Expr:
+        exponents = tuple(int(node.leaf == label) for label in names)
+        return _Product(1.0 if node.value is None else node.value, exponents)
 
-    def body(piece: tuple[int, ...] | Expr) -> Expr:
+    def body(piece: _Product | Expr) -> Expr:
         if isinstance(piece, Expr):
             return piece
-        found.add(piece)
-        return U
+        coefficient, exponents = piece
+        if not any(exponents):
+            return number(coefficient)
+        found.add(exponents)
+        return U if coefficient == 1 else -U if coefficient == -1 else coefficient * U
 
-    def branch(node: Expr, args: list[tuple[int, ...] | Expr]) -> tuple[int, ...] | Expr:
+    def branch(node: Expr, args: list[_Product | Expr]) -> _Product | Expr:
         u, v = args[0], args[-1]
-        if node.op == "div" and u == number(1):
-            u = (0,) * len(names)
-        if isinstance(u, tuple) and isinstance(v, tuple) and node.op in ("mul", "div"):
-            return tuple(a + b if node.op == "mul" else a - b for a, b in zip(u, v, strict=True))
-        if node.op == "pow" and isinstance(u, tuple) and isinstance(v, Expr):
-            if v.value is not None and v.value.is_integer():
-                return tuple(power * int(v.value) for power in u)
+        if isinstance(u, _Product) and isinstance(v, _Product):
+            if node.op == "neg":
+                return _Product(-u.coefficient, u.exponents)
+            if node.op == "mul" or (node.op == "div" and v.coefficient):
+                sign = 1 if node.op == "mul" else -1
+                exponents = (a + sign * b for a, b in zip(u.exponents, v.exponents, strict=True))
+                return _Product(u.coefficient * v.coefficient**sign, tuple(exponents))
+            whole = not any(v.exponents) and v.coefficient.is_integer()
+            if node.op == "pow" and whole and u.coefficient == 1:
+                return _Product(1.0, tuple(a * int(v.coefficient) for a in u.exponents))
         return Expr(node.op, tuple(map(body, args)))
 
     function = name_of(body(fold(part, leaf, branch)))

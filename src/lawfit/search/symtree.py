@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, cast
 
 import numpy as np
 
@@ -15,7 +15,13 @@ from lawfit.search.classical.leaders import Leaders
 from lawfit.search.classical.scribe import Scribe
 from lawfit.search.classical.subsets import Limits, Subsets, nats
 from lawfit.search.classical.terms import (
-    Lexicon, Span, Terms, distinct, interactions, transformations, untransformed,
+    Lexicon,
+    Span,
+    Terms,
+    distinct,
+    interactions,
+    transformations,
+    untransformed,
 )  # fmt: skip
 from lawfit.search.method import Budget, Floats, Problem, Round
 
@@ -40,7 +46,7 @@ class SymTree:
     leaves: int = 3
     max_terms: int = 64
 
-    honours: ClassVar = frozenset({"operators", "max_size", "guesses", "resume"})
+    honours: ClassVar = frozenset({"operators", "max_size", "define", "guesses", "resume"})
     most_rows: ClassVar = 5000
 
     def __post_init__(self) -> None:
@@ -71,8 +77,7 @@ class _Tree:
     def __init__(self, method: SymTree, leaders: Leaders, pool: Pool) -> None:
         self.method, self.leaders, self.pool = method, leaders, pool
         problem = self.problem = leaders.problem
-        functions = settings.functions_for(method.functions, FUNCTIONS, problem.knowledge)
-        functions = [each for each in functions if settings.arity(each) == 1 and each != "neg"]
+        functions = settings.functions_for(method.functions, FUNCTIONS, problem.knowledge, 1)
         self.lexicon = Lexicon(problem, leaders.weights, functions)
         size = (problem.knowledge.max_size or math.inf) - 2  # less the sum and the intercept
         self.limits = Limits(min(method.max_terms, len(problem.y) // 3), size)
@@ -137,11 +142,8 @@ class _Tree:
         jobs = [(self.lexicon, span, new[k : k + step]) for k in range(0, len(new), step)]
         gains, together = [np.zeros(0)], 8 * self.pool.workers
         for first in range(0, len(jobs), together):
-            gains += (
-                part
-                for part in self.pool.map(_score, jobs[first : first + together])
-                if part is not None
-            )
+            # No thread loses its job, and this method does not run on a cluster.
+            gains += cast("list[Floats]", self.pool.map(_score, jobs[first : first + together]))
             yield
         return np.concatenate(gains)
 

@@ -14,10 +14,18 @@ from lawfit.kernels.genetics import NUMBER, Alphabet, Trees
 from lawfit.kernels.interpreter import TILE
 from lawfit.kernels.snapping import Prices
 from lawfit.kernels.tape import (
-    COEFFICIENT, FREE, KIND, MAX_CONSTANTS, MAX_STEPS, ONES, Batch, Tape, register_table,
+    COEFFICIENT,
+    FREE,
+    KIND,
+    MAX_CONSTANTS,
+    MAX_STEPS,
+    ONES,
+    Batch,
+    Tape,
+    register_table,
 )  # fmt: skip
 from lawfit.kernels.workspace import Workspace
-from lawfit.search.classical.settings import body_of
+from lawfit.search.classical.settings import U, V, body_of
 from lawfit.search.method import Floats, Problem
 
 BLUR = 1e-13  # Sums of squares cannot tell smaller errors apart.
@@ -94,10 +102,10 @@ class Species:
                 continue
             body, arity = self.bodies[symbol - len(self.leaves)], self.alphabet.arities[symbol]
             args = stack[-arity:]
-            plain = body.nodes == arity + 1
-            stack[-arity:] = [
-                Expr(body.op, tuple(args)) if plain else body.substitute({"u": args[0]})
-            ]
+            if body.args == (U, V)[:arity]:
+                stack[-arity:] = [Expr(body.op, tuple(args))]
+            else:
+                stack[-arity:] = [body.substitute({"u": args[0], "v": args[-1]})]
         return stack[0]
 
 

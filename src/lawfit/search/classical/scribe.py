@@ -7,10 +7,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lawfit.formula import Expr, name, number
+from lawfit.formula import Expr, fold, join, name, number
 from lawfit.search.classical.leaders import Leaders
+from lawfit.search.classical.settings import U, V, allows
 from lawfit.search.classical.subsets import Limits, Subsets, order_nats
-from lawfit.search.classical.terms import Lexicon, Terms
+from lawfit.search.classical.terms import MOST_POWER, Lexicon, Terms
 from lawfit.search.it import weighted_sum
 from lawfit.search.method import EXACT, Candidate, Floats, constant_names
 
@@ -23,6 +24,7 @@ class Scribe:
     def __init__(self, lexicon: Lexicon, leaders: Leaders, limits: Limits) -> None:
         self.lexicon, self.leaders, self.limits = lexicon, leaders, limits
         self.y = lexicon.weights * leaders.problem.y
+        self.raises, self.subtracts = (allows(leaders.problem.knowledge, f) for f in (U**2, U - V))
         self.records: dict[int, float] = {}  # the least description length for a count of terms
 
     def note(self, pool: Terms, subsets: Subsets, best: list[int]) -> Iterator[None]:
@@ -78,10 +80,20 @@ class Scribe:
             return name(label)
 
         *others, intercept = weights.tolist()
-        factors = [number(weight) if abs(weight) == 1 else constant(weight) for weight in others]
+        plain = (1, -1) if self.subtracts else (1,)
+        factors = [number(weight) if weight in plain else constant(weight) for weight in others]
         form = weighted_sum(
             map(self.lexicon.term, terms), self.lexicon.names, factors,
             constant(intercept) if intercept else None,
         )  # fmt: skip
+        form = form if self.raises else fold(form, lambda leaf: leaf, _multiplied_out)
         price = self.lexicon.prices(terms).sum() - order_nats(len(terms))
         return Candidate(form, constants, float(price) + INTERCEPT_PRICE * bool(intercept))
+
+
+def _multiplied_out(node: Expr, args: list[Expr]) -> Expr:
+    """x^3 as x*x*x, for a user whose operators have no power."""
+    times = args[-1].value or 0
+    if node.op == "pow" and args[0].op == "name" and times in range(2, MOST_POWER + 1):
+        return join("mul", args[:1] * int(times))
+    return Expr(node.op, tuple(args))

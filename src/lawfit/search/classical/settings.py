@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -27,9 +28,9 @@ _NAMES = {body: label for label, body in _BODIES.items()}
 
 @lru_cache(maxsize=256)
 def body_of(function: str) -> Expr:
-    """What a function does to `u` (and `v`): it is an operator's name or sign, or text in `u`."""
+    """What a function does to `u` (and `v`): it is an operator's name or sign, or text in them."""
     body = _BODIES.get(_SPELLINGS.get(function, function)) or parse(function)
-    if body.names != ("u",) and body not in _NAMES:
+    if set(body.names) not in ({"u"}, {"u", "v"}):
         raise InputError(
             f"There is no function {function!r}. Choose from {', '.join(_BODIES)}, "
             "or write one in u, such as 'sqrt(abs(u))'."
@@ -73,19 +74,27 @@ def check_switch(setting: str, value: Any) -> None:
 
 def allows(knowledge: Knowledge, formula: Expr) -> bool:
     """Whether the user's operators can spell this, whatever its size."""
-    return Knowledge(knowledge.operators).admits(formula)
+    return replace(knowledge, max_size=None).admits(formula)
 
 
-def functions_for(chosen: Sequence[str], default: Sequence[str], knowledge: Knowledge) -> list[str]:
-    """`operators=` replaces a method's default functions, and must allow any others."""
-    if knowledge.operators is None:
-        return list(chosen)
-    if chosen == default:
-        return [label for label in OPERATORS if label in knowledge.operators]
-    for function in chosen:
+def functions_for(
+    chosen: Sequence[str], default: Sequence[str], knowledge: Knowledge, most_arguments: int
+) -> list[str]:
+    """`operators=` replaces default functions and must allow chosen ones; `define=` adds more."""
+    if knowledge.operators is not None and chosen == default:
+        chosen = [label for label in OPERATORS if label in knowledge.operators]
+    functions = [function for function in chosen if arity(function) <= most_arguments]
+    for function in functions:
         if not allows(knowledge, body_of(function)):
             raise InputError(
                 f"The method's function {function!r} is not among the operators. "
                 "Add it to them, or take it out of the method's functions."
             )
-    return list(chosen)
+    for label, (arguments, body) in knowledge.definitions.items():
+        if len(arguments) > most_arguments or set(arguments) != set(body.names):
+            raise InputError(
+                f"This method cannot use {label}: its functions take at most {most_arguments} "
+                "argument(s), and use each. Change the definition, or use method='auto'."
+            )
+        functions.append(name_of(body.substitute(dict(zip(arguments, (U, V), strict=False)))))
+    return [function for function in dict.fromkeys(functions) if function != "id"]

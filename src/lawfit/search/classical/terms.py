@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lawfit.errors import InputError
-from lawfit.formula import Expr, Program, name
+from lawfit.formula import Expr, Program
 from lawfit.search.classical import settings
+from lawfit.search.classical.settings import U, V
 from lawfit.search.classical.subsets import DEPENDENT
 from lawfit.search.it import IT, Term
 from lawfit.search.method import Floats, Problem
@@ -22,12 +23,9 @@ ID = 0
 MOST_COLUMNS = 128
 MOST_POWER = 12
 _MANY_ROWS = 100
-import os
-
-E = lambda k, v: float(os.environ.get(k, v))
-TERM_PRICE = E("TP", 5.0)  # nats
+TERM_PRICE = 5.0  # nats
 # A term is built from parts that the search has already, so it costs less than naming it afresh.
-REUSE = E("CP", 0.5)
+REUSE = 0.5
 
 
 def distinct(terms: Terms) -> Terms:
@@ -72,9 +70,7 @@ class Lexicon:
         kept = _most_telling(problem)
         self.names, self._columns = [problem.names[j] for j in kept], problem.columns[kept]
         self._powers: dict[tuple[int, int], Floats] = {}
-        u, v, knowledge = name("u"), name("v"), problem.knowledge
-        self._most = MOST_POWER if settings.allows(knowledge, u**2) else 1
-        self._least = -self._most if settings.allows(knowledge, u / v) else 0
+        self._least = -MOST_POWER if settings.allows(problem.knowledge, U / V) else 0
         self.columns: Terms = np.eye(len(kept), len(kept) + 1, 1, np.int16)
 
     def term(self, row: Terms) -> Term:
@@ -109,7 +105,7 @@ class Lexicon:
 
     def allowed(self, terms: Terms) -> Terms:
         powers = terms[:, 1:]
-        inside = ((powers >= self._least) & (powers <= self._most)).all(axis=1)
+        inside = ((powers >= self._least) & (powers <= MOST_POWER)).all(axis=1)
         return terms[inside & powers.any(axis=1)]
 
     def prices(self, terms: Terms) -> Floats:
@@ -136,15 +132,13 @@ class Lexicon:
         values = np.empty((len(terms), len(self.weights)))
         rows, columns = np.nonzero(terms[:, 1:])
         last = -1
-        for row, key in zip(
-            rows.tolist(), zip(columns.tolist(), terms[rows, columns + 1].tolist())
-        ):
-            if (power := self._powers.get(key)) is None:
-                power = self._powers[key] = self._columns[key[0]] ** key[1]
+        for row, column, power in np.array([rows, columns, terms[rows, columns + 1]]).T.tolist():
+            if (factor := self._powers.get((column, power))) is None:
+                factor = self._powers[column, power] = self._columns[column] ** power
             if row == last:
-                values[row] *= power
+                values[row] *= factor
             else:
-                values[last := row] = power
+                values[row], last = factor, row
         for index, program in enumerate(self._programs):
             if index != ID and len(chosen := np.flatnonzero(terms[:, 0] == index)):
                 inside = values[chosen]
@@ -182,8 +176,9 @@ class Lexicon:
         usable = (squares > 1e-290) & (norms > DEPENDENT * squares)
         residual = span.residual / np.linalg.norm(span.residual)
         gains = (values @ residual) ** 2 / norms
-        peak = np.maximum(values.max(axis=1), -values.min(axis=1)) ** 2 / norms
-        usable &= (peak < E("PK", 0.5)) | (gains > 0.99)
+        if len(residual) >= _MANY_ROWS:  # A term that mostly fits one row predicts others wildly.
+            peaks = np.maximum(values.max(axis=1), -values.min(axis=1))
+            usable &= (peaks**2 < norms / 2) | (gains > 0.9)
         return np.where(usable, gains, 0.0)
 
 
