@@ -111,6 +111,7 @@ byId("columns").onchange = ({ target }) => {
     radio.defaultChecked = false;
   }
   target.defaultChecked = true;
+  question.elements.sigma.value = ""; // It was the old target's error.
 };
 addEventListener("dragover", (event) => {
   if (!event.dataTransfer.types.includes("Files")) return;
