@@ -78,6 +78,30 @@ def _near_one(_: Any, x: Any) -> Any:
     return pair(x), emit
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _negated_if_odd(_: Any, x: Any, other: Any) -> Any:
+    """x, or -x if the lowest bit of `other` is set."""
+    integer = _layout(x)[0]
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        sign = builder.shl(builder.bitcast(args[1], integer), integer(x.bitwidth - 1))
+        return builder.bitcast(builder.xor(builder.bitcast(args[0], integer), sign), args[0].type)
+
+    return x(x, other), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _clip(_: Any, x: Any, low: Any, high: Any) -> Any:
+    """Keeps NaN, in the form that compiles to one minimum and one maximum."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        value, least, most = args
+        value = builder.select(builder.fcmp_ordered("<", most, value), most, value)
+        return builder.select(builder.fcmp_ordered(">", least, value), least, value)
+
+    return x(x, low, high), emit
+
+
 def _in_both_widths(build: Callable[[Any], Scalar]) -> Scalar:
     """Turn `build(float type)` into one function that kernels call with either type."""
 
@@ -112,8 +136,7 @@ def exp(real: Any) -> Scalar:
     log2e, one = real(1 / math.log(2)), real(1)
 
     def exp(x: Any) -> Any:
-        x = high if x > high else x
-        x = low if x < low else x
+        x = _clip(x, low, high)
         twos = np.rint(x * log2e)
         return _series(x - twos * head - twos * tail, series) * _two_to(twos - one)
 
@@ -129,9 +152,8 @@ def log(real: Any) -> Scalar:
         m, twos = _near_one(x)
         s = (m - one) / (m + one)
         result = twos * ln2 + s * _series(s * s, series)
-        outside = x if x > zero else nan
-        outside = -inf if x == zero else outside
-        return result if (x > zero) & (x < inf) else outside
+        result = result if x < inf else x
+        return result if x > zero else -inf if x == zero else nan
 
     return log
 
@@ -139,15 +161,14 @@ def log(real: Any) -> Scalar:
 def _sine(real: Any, quarter_turns: int) -> Scalar:
     series = _terms(real, (6, 10), lambda i: (-1) ** i / math.factorial(2 * i + 1))
     head, tail = _split(real, math.pi, 1.2246467991473532e-16)
-    per_pi, half, phase, edge = map(real, (1 / math.pi, 0.5, quarter_turns / 2, 1.6))
+    per_pi, phase, edge = map(real, (1 / math.pi, quarter_turns / 2, 1.6))
+    shift = real(1.5 * 2 ** np.finfo(real).nmant)  # Adding it rounds, into the lowest bits.
 
     def sine(x: Any) -> Any:
-        halves = np.rint(x * per_pi + phase)
-        r = x - (halves - phase) * head - (halves - phase) * tail
-        r = edge if r > edge else r  # Only a huge x, which has no digits of phase, is cut.
-        r = -edge if r < -edge else r
-        r = r if np.rint(halves * half) == halves * half else -r
-        return r * _series(r * r, series)
+        shifted = (x * per_pi + phase if quarter_turns else x * per_pi) + shift
+        halves = shifted - shift - phase if quarter_turns else shifted - shift
+        r = _clip(x - halves * head - halves * tail, -edge, edge)  # Only a huge x is cut.
+        return _negated_if_odd(r, shifted) * _series(r * r, series)
 
     return sine
 

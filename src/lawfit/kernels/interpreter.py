@@ -8,11 +8,31 @@ from numba import uintp
 from lawfit.kernels.compiling import entry, inner
 from lawfit.kernels.elementary import atan, cos, exp, log, sin, tanh
 from lawfit.kernels.tape import (
-    ABS, ADD, ATAN, COS, DIV, EXP, LOG, MONOMIAL, MUL, NEG, ONES, POW, RAISE, REGISTER, SCALE,
-    SIN, SQRT, SUB, TANH, Batch, Integers, Reals, register_table,
+    ABS,
+    ADD,
+    ATAN,
+    COS,
+    DIV,
+    EXP,
+    LOG,
+    MONOMIAL,
+    MUL,
+    NEG,
+    ONES,
+    POW,
+    RAISE,
+    REGISTER, RELU, SCALE,
+    SIN,
+    SQRT,
+    SUB,
+    TANH,
+    Batch,
+    Integers,
+    Reals,
+    register_table,
 )  # fmt: skip
 
-TILE = 256  # rows a pass: one candidate's registers then stay in the first-level cache
+TILE = 1024  # rows a pass: enough to hide each step's dispatch, few enough to stay in cache
 
 
 @inner
@@ -52,6 +72,9 @@ def forward(
         elif op == ABS:
             for r in range(rows):
                 out[r] = abs(x[r])
+        elif op == RELU:
+            for r in range(rows):
+                out[r] = zero if x[r] < zero else x[r]
         elif op == SQRT:
             for r in range(rows):
                 out[r] = np.sqrt(x[r])
@@ -226,6 +249,7 @@ def backward(
             for r in range(rows):  # The slope of each is a ratio.
                 above = 1 - out[r] * out[r] if op == TANH else -1.0 if op == NEG else 1.0
                 above = -1.0 if (op == ABS) & (x[r] < 0) else above
+                above = 0.0 if (op == RELU) & (x[r] < 0) else above
                 below = x[r] if op == LOG else 2 * out[r] if op == SQRT else 1.0
                 slope[r] = above / (1 + x[r] * x[r] if op == ATAN else below)
             _accumulate(to_a, 1.0, pull, slope, rows)

@@ -21,13 +21,14 @@ Integers = NDArray[np.int32]
 
 ONES = 0
 # Steps on two registers, and on one.
-ADD, SUB, MUL, DIV, POW, NEG, ABS, SQRT, EXP, LOG, SIN, COS, ATAN, TANH = range(14)
-SCALE = 14  # register a times constant b
-RAISE = 15  # register a, over its typical size, to the power of constant b
-MONOMIAL = 16  # a product of columns, each over its typical size, with exponents a to b - 1
+ADD, SUB, MUL, DIV, POW, NEG, ABS, RELU, SQRT, EXP, LOG, SIN, COS, ATAN, TANH = range(15)
+SCALE = 15  # register a times constant b
+RAISE = 16  # register a, over its typical size, to the power of constant b
+MONOMIAL = 17  # a product of columns, each over its typical size, with exponents a to b - 1
 
 _INSTRUCTIONS = {
     "add": ADD, "sub": SUB, "mul": MUL, "div": DIV, "pow": POW, "neg": NEG, "abs": ABS,
+    "relu": RELU,
     "sqrt": SQRT, "exp": EXP, "log": LOG, "sin": SIN, "cos": COS, "atan": ATAN, "tanh": TANH,
 }  # fmt: skip
 _EXPANSIONS = {name: parse(op.expansion) for name, op in OPERATORS.items() if op.expansion}

@@ -21,6 +21,9 @@ from lawfit.search.sampling import Sample
 
 CONTENDERS = 3  # refitted before the pick is made
 LUCK = 3.0  # nats by which the best of many tried formulas beats a constant on pure noise
+# Where a real effect leaves this much unexplained, many small ones are likelier than one law,
+# and prices are cut by this share.
+LAWLESS, LENIENCE = 0.08, 0.3
 RIVAL = 4.6  # nats: odds of 100 to 1
 MOST_RIVALS = 3
 
@@ -71,8 +74,12 @@ class Choice:
             for k, each in enumerate(safe)
         ]
         bar = min((r.unexplained for r in rated if r.candidate in guesses), default=math.inf)
-        ranked.sort(key=lambda each: (each.unexplained > bar + EXACT, each.length))
-        return ranked
+        first = min(ranked, key=lambda each: each.length)
+        lawless = first.unexplained > LAWLESS and bool(first.candidate.formula.names)
+        return sorted(
+            (r._replace(length=r.length - lawless * LENIENCE * r.candidate.price) for r in ranked),
+            key=lambda each: (each.unexplained > bar + EXACT, each.length),
+        )
 
     def _predict(self, candidate: Candidate) -> Floats:
         rows = self.sample.rows
@@ -115,10 +122,12 @@ class Choice:
             notes=(*fit.notes, *units),
         )
 
-    def verdict(self) -> Verdict:
+    def verdict(self, settled: bool) -> Verdict:
         pick, rows = self.rated[0], self.sample.rows
         if pick.unexplained < 100 * EXACT and len(rows.y) > len(pick.candidate.constants) + 1:
             return "exact"
+        if not settled:  # The search was still improving, so there was more to find.
+            return "approximation"
         if (chi2 := self.best.reduced_chi2) and chi2 > 1 + 5 * math.sqrt(2 / self.best.dof):
             return "approximation"
         columns = np.array(list(rows.columns.values()))

@@ -58,6 +58,12 @@ class Run:
             return "interrupted"
         return "finished"
 
+    def settled(self, stopped: Stop) -> bool:
+        """Whether the error had long stopped falling."""
+        earlier = [step for step in self.history if 2 * step.evaluations < self.budget.evaluations]
+        stalled = bool(earlier) and self.history[-1].mse > 0.9 * earlier[-1].mse
+        return stalled or stopped in ("exact", "noise", "finished")
+
     def _record(self, report: Round) -> None:
         self.last = report
         self.budget.evaluations += report.evaluations

@@ -49,7 +49,8 @@ class Candidate:
         for node in walk(formula):
             args = stack[len(stack) - len(node.args) :]
             del stack[len(stack) - len(node.args) :]
-            args = [arg if node.op == "pow" and k else freed(arg) for k, arg in enumerate(args)]
+            if any(arg.value is None for arg in args):  # A fraction or sqrt(2) stays exact.
+                args = [arg if node.op == "pow" and k else freed(arg) for k, arg in enumerate(args)]
             stack.append(Expr(node.op, tuple(args), node.leaf))
         return cls(freed(stack[0]) if stack[0].args == () else stack[0], constants, price)
 
@@ -70,8 +71,9 @@ def description_length(price: float, unexplained: float, rows: int, constants: i
     """Nats for a formula and the data given it, when it leaves this share of the variance.
 
     Each fitted constant must be stated as precisely as the fit, which undoes one row's saving.
+    On a handful of rows, some formula among so many fits by luck, and prices count up to double.
     """
-    return price + max(rows - constants, 0) / 2 * math.log(unexplained + EXACT)
+    return price * min(2.0, 1 + (8 / rows) ** 2) + max(rows - constants, 0) / 2 * math.log(unexplained + EXACT)
 
 
 @dataclass(frozen=True, eq=False)

@@ -115,7 +115,7 @@ def find(
     kept = [rated.candidate for rated in choice.rated]
     save(kept, budget.evaluations)
     return Found(
-        choice.best, choice.verdict(), stopped, run.last.loss, spent + budget.elapsed,
+        choice.best, choice.verdict(run.settled(stopped)), stopped, run.last.loss, spent + budget.elapsed,
         budget.evaluations, run.history, observations.notes, kept, choice.others,
     )  # fmt: skip
 

@@ -8,6 +8,7 @@ from lawfit.fitting import Loss
 from lawfit.search.method import Floats
 
 _MOST_ROWS = 1000
+_NEIGHBOURS = 6
 _SIGNIFICANT = 4.0  # standard deviations
 
 
@@ -52,7 +53,7 @@ def suitable_loss(y: Floats, predicted: Floats, current: Loss = "squared") -> Lo
     gain = misfit(errors, np.ones(len(y))) - misfit(errors, weights)
     return (
         "relative"
-        if decades > 1.5 and gain > (0.0 if current == "relative" else 0.3 + 3 / len(y))
+        if decades > 1.5 and gain > (0.0 if current == "relative" else 0.3) - 6 / len(y)
         else "squared"
     )
 
@@ -66,10 +67,12 @@ def has_structure(errors: Floats, used: Floats, others: Floats) -> bool:
         points = _ranks(used).astype(np.float32)
         distances = (points**2).sum(axis=0) - 2 * points.T @ points
         np.fill_diagonal(distances, np.inf)
-        nearest = distances.argmin(axis=1)
-        once = (nearest[nearest] != np.arange(count)) | (nearest > np.arange(count))
-        if (ranks * ranks[nearest])[once].sum() > 0.75 * _SIGNIFICANT * np.sqrt(once.sum()):
-            return True
+        wanted = min(_NEIGHBOURS, count - 1)
+        nearest = np.argpartition(distances, wanted - 1, axis=1)[:, :wanted]
+        for others_of in (distances.argmin(axis=1)[:, None], nearest):
+            # Most pairs are counted from both ends, which nearly doubles the variance.
+            if (ranks[:, None] * ranks[others_of]).sum() > 3.2 * np.sqrt(1.8 * others_of.size):
+                return True
     for values in (*used, *others):
         ordered = ranks[np.argsort(values, kind="stable")]
         for width in {1, max(1, count // 24)}:

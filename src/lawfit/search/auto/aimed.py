@@ -28,7 +28,11 @@ def grown(
     terms, prices, core = _load_atoms(parent, menu, screen, rng)
     places = [(site, False) for site in parent.sums] + [(site, True) for site in parent.sites]
     if language.style.flat:
-        places = [place for place in places if len(place[0].path) <= len(parent.sums[0].path) + (not parent.sums[0].terms[1:])]
+        places = [
+            place
+            for place in places
+            if len(place[0].path) <= len(parent.sums[0].path) + (not parent.sums[0].terms[1:])
+        ]
     places = rng.sample(places, min(LEVERS, len(places)))
     levers = np.array([
         parent.pull(site.register) * (parent.values(site.register) if multiplies else 1.0)
@@ -96,7 +100,9 @@ def _load_atoms(
     others = rng.sample(menu.allowed, min(len(menu.allowed), CORE_EXTRAS + OTHER_ATOMS))
     chosen = list(dict.fromkeys(chosen + others[:CORE_EXTRAS]))
     core = len(terms) + len(chosen)
-    firsts = [k for index in rng.sample(range(width), min(width, 250)) for k in menu.plain[index][:1]]
+    firsts = [
+        k for index in rng.sample(range(width), min(width, 250)) for k in menu.plain[index][:1]
+    ]
     chosen = list(dict.fromkeys(chosen + others + firsts))[: MAX_ATOMS - len(terms)]
     screen.atoms[len(terms) : len(terms) + len(chosen), :rows] = atoms.values[chosen, :rows]
     terms += [atoms.terms[atom] for atom in chosen]

@@ -33,9 +33,9 @@ class Entry:
     def price(self) -> float:
         return self.survey.price
 
-    @property
-    def promise(self) -> float:
-        return self.survey.price + 3 * math.log(self.loss + FLOOR)
+    def promise(self, noisy: bool) -> float:
+        """Lower is better. Short of the noise, this is so harsh on price that length loses."""
+        return self.length if noisy else self.survey.price + 3 * math.log(self.loss + FLOOR)
 
 
 class Archive:
@@ -89,22 +89,21 @@ class Archive:
     def best(self) -> Entry:
         return min(self.entries.values(), key=lambda entry: entry.length)
 
-    def likeliest(self, count: int) -> list[Entry]:
-        """The best by a score so harsh on price that a long approximation does not win it."""
-        return sorted(self.entries.values(), key=lambda entry: entry.promise)[:count]
+    def likeliest(self, count: int, noisy: bool) -> list[Entry]:
+        return sorted(self.entries.values(), key=lambda entry: entry.promise(noisy))[:count]
 
     def front(self, depth: int = 1) -> list[Entry]:
         chosen = [entry for entry in self.entries.values() if entry.beaten < depth]
         return sorted(chosen, key=lambda entry: entry.price)
 
-    def parent(self, rng: Random, reach: float) -> Entry:
+    def parent(self, rng: Random, reach: float, noisy: bool) -> Entry:
         """The entry most owed effort, in the band of prices most owed effort.
 
         Bands get most effort just below the price `reach`, and less and less beyond it, so
         that a stream of ever larger approximations cannot starve the simple formulas.
         """
-        if rng.random() < 0.15:  # Even a long approximation has clues for a simpler formula.
-            return min(self.likeliest(8), key=lambda entry: entry.effort * rng.random())
+        if rng.random() < (0.3 if noisy else 0.15):  # Even a long approximation has clues for a simpler formula.
+            return min(self.likeliest(8, noisy), key=lambda entry: entry.effort * rng.random())
         bands: dict[int, list[Entry]] = {}
         for entry in self.entries.values():
             bands.setdefault(int(entry.price / BAND), []).append(entry)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lawfit.formula import evaluate
 from lawfit.kernels.descent import TYPICAL_ROWS
 from lawfit.kernels.tape import Reals
 from lawfit.search.auto.language import Language
@@ -85,6 +86,10 @@ def _compounds(columns: Reals, language: Language) -> Iterator[tuple[Term, Reals
         if not language.signed[index]:
             yield bracket(own, ONE.scaled(mean), power=-1.0), x + mean
             yield apply("exp", own.scaled(-1 / mean)), np.exp(-x / mean)
+        for label in language.extras:
+            (argument, *others), _, body, *_ = language.functions[label]
+            for scale in () if others else (1.0, 1 / float(np.abs(x).mean())):
+                yield apply(label, own.scaled(scale)), evaluate(body, {argument: scale * x})
         if 0.1 < spread < 30:  # It may be an angle.
             for name, wave in (("sin", np.sin(x)), ("cos", np.cos(x))):
                 yield apply(name, own), wave

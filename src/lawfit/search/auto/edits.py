@@ -195,7 +195,11 @@ def swap_function(bench: Bench) -> Sum | None:
     name = bench.rng.choice(bench.language.offered or (BRACKETS,))
     if name == base.name or len(base.args) > 1:
         return None
-    return bench.put(rest.times(bench.language.call(name, base.args[0], bench.rng), bench.rng.choice((1.0, power))))
+    return bench.put(
+        rest.times(
+            bench.language.call(name, base.args[0], bench.rng), bench.rng.choice((1.0, power))
+        )
+    )
 
 
 def take_limit(bench: Bench) -> Sum | None:
@@ -240,7 +244,7 @@ def merge_brackets(bench: Bench) -> Sum | None:
     if first[1] * second[1] < 0 or len(left) * len(right) > 9:
         return None
     terms = [a.times(b).scaled(b.coefficient) for a in left for b in right]
-    if bench.rng.random() < 0.5:
+    if len(terms) > 2 and bench.rng.random() < 0.5:
         terms.pop(bench.rng.randrange(len(terms)))
     rest = bench.site.term.times(Term((), (first, second)), -1)
     return bench.put(rest.times(bracket(*terms, power=first[1])))
@@ -272,7 +276,11 @@ def bump(bench: Bench) -> Sum | None:
     ))  # fmt: skip
     if rng.random() < 0.4:
         return bench.put(bench.site.term.times(shape))
-    return parent.put(parent.sums[0], *parent.sums[0].terms, shape.sized(float(parent.values(parent.sums[0].register).std()) * 0.1 + 1e-9))
+    return parent.put(
+        parent.sums[0],
+        *parent.sums[0].terms,
+        shape.sized(float(parent.values(parent.sums[0].register).std()) * 0.1 + 1e-9),
+    )
 
 
 def borrow(bench: Bench) -> Sum | None:

@@ -17,8 +17,10 @@ from lawfit.kernels.tape import (
     Tape,
 )  # fmt: skip
 from lawfit.search.auto.language import Language
-from lawfit.search.auto.model import BRACKETS, TEMPLATE, Call, Sum, Term
+from lawfit.search.auto.model import BRACKETS, TEMPLATE, Call, Sum, Term, all_terms
 from lawfit.search.auto.prices import ANY_EXPONENT, COEFFICIENTS, EXPONENTS
+
+MOST_OFFERS = 48  # columns times terms; past this, only fresh terms are offered columns
 
 
 class Freedom(NamedTuple):
@@ -55,6 +57,7 @@ class Encoded:
         self.tape = Tape(len(language.positive))
         self._terms: list[TermPlace] = []
         self._offered = () if language.parts else freedom.columns
+        self._crowded = sum(1 for _ in all_terms(total)) * len(freedom.columns) > MOST_OFFERS
         self.place = self._sum(total, None)
 
     def hoped_price(self, constants: list[float]) -> float:
@@ -107,7 +110,12 @@ class Encoded:
             and not (anchor and (freedom.columns or alone))
         )
         powers = dict(term.powers)
-        if loose and not anchor and (within in (None, BRACKETS, TEMPLATE) or not term.is_constant):
+        if (
+            loose
+            and (term.fresh or not self._crowded)
+            and not anchor
+            and (within in (None, BRACKETS, TEMPLATE) or not term.is_constant)
+        ):
             powers = dict.fromkeys(self._offered, 0.0) | powers
 
         start, logs = len(tape.constants), 1 + len(language.positive)
@@ -137,7 +145,9 @@ class Encoded:
         args, offered = [], self._offered
         for k, arg in enumerate(base.args):
             if base.name == TEMPLATE:
-                self._offered = tuple(j for j in self.freedom.columns if j in self.language.parts[k])
+                self._offered = tuple(
+                    j for j in self.freedom.columns if j in self.language.parts[k]
+                )
             args.append(self._sum(arg, base.name))
         self._offered = offered
         if base.name == BRACKETS:

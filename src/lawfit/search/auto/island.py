@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
 from dataclasses import dataclass, field
 from random import Random
 from typing import NamedTuple
@@ -12,7 +14,7 @@ import numpy as np
 
 from lawfit.kernels.fitting import FLOOR, Plan, fit_batch
 from lawfit.kernels.screening import Screen
-from lawfit.kernels.tape import Batch, Reals
+from lawfit.kernels.tape import FREE, Batch, Reals
 from lawfit.kernels.workspace import Workspace
 from lawfit.search.auto.aimed import grown, waved
 from lawfit.search.auto.archive import Archive, Entry
@@ -31,7 +33,7 @@ FEW_ROWS = 96
 AIMED_CHILDREN, EDITED_CHILDREN = 9, 6
 WIDE_COLUMNS = 9  # offered to a term at once
 # Effort is counted, not timed, so that a seed repeats. A unit takes about a nanosecond.
-PYTHON_EFFORT = 60_000
+PYTHON_EFFORT = 90_000
 ROUGH = 3e-3  # share of the variance
 LONGEST_REACH = 130.0
 
@@ -67,7 +69,13 @@ Vet = Callable[[Sum, Survey, float], tuple[Survey, float]]
 
 class Island:
     def __init__(
-        self, ground: Ground, y: Reals, weights: Reals, memory: Memory, style: Style, vet: Vet | None
+        self,
+        ground: Ground,
+        y: Reals,
+        weights: Reals,
+        memory: Memory,
+        style: Style,
+        vet: Vet | None,
     ) -> None:
         self.ground, self.language, self.rows = ground, ground.language.in_style(style), len(y)
         parts = self.language.parts or (None,)
@@ -93,21 +101,23 @@ class Island:
                 break
             if memory.effort >= last_effort:
                 break
-            dive = self.rng.random() < (0.5 if self.language.style.flat else 0.3 * (archive.best.loss > ROUGH))
-            self.expand(archive.best if dive else archive.parent(self.rng, self.reach))
+            dive = self.rng.random() < (
+                0.5 if self.language.style.flat else 0.3 * (archive.best.loss > ROUGH)
+            )
+            self.expand(archive.best if dive else archive.parent(self.rng, self.reach, memory.noisy))
         if self._score() < record - 1:
             memory.improved_at = memory.effort
 
     def _score(self) -> float:
-        scores = [
-            e.length if self.memory.noisy else e.promise for e in self.archive.entries.values()
-        ]
-        return min(scores, default=math.inf)
+        noisy = self.memory.noisy
+        return min((e.promise(noisy) for e in self.archive.entries.values()), default=math.inf)
 
     @property
     def reach(self) -> float:
         """The price up to which formulas get a full share of effort."""
-        reach = (60 if self.language.style.flat else 32) + 6 * math.log2(1 + self.memory.effort / 1e8)
+        reach = (60 if self.language.style.flat else 32) + 6 * math.log2(
+            1 + self.memory.effort / 1e8
+        )
         best = self.archive.best  # While much is unexplained, a longer formula is what is wanted.
         return max(reach, min(best.price, LONGEST_REACH)) if best.loss > ROUGH else reach
 
@@ -129,13 +139,24 @@ class Island:
         plain, loose = seeds(self.ground.columns, self.work.y, self.language, self.rng)
         self.adopt(plain)
         positive = [j for j in columns_of(sum(loose + plain, ())) if self.language.positive[j]]
-        freedom = Freedom(columns=tuple(positive if positive or not self.language.parts else self._freedom((), 1).columns))
+        freedom = Freedom(
+            columns=tuple(
+                positive if positive or not self.language.parts else self._freedom((), 1).columns
+            )
+        )
         for evidence in sorted({min(30, self.rows), self.rows}):
             self.fit([Encoded(model, self.language, freedom) for model in loose], evidence)
 
     def adopt(self, models: Iterable[Sum]) -> None:
         """Fit formulas from elsewhere as they stand, and keep those that compete."""
-        self.fit([Encoded(model, self.language, Freedom()) for model in models if self.language.keeps_template(model)], self.rows)
+        self.fit(
+            [
+                Encoded(model, self.language, Freedom())
+                for model in models
+                if self.language.keeps_template(model)
+            ],
+            self.rows,
+        )
 
     def expand(self, entry: Entry) -> None:
         """Make children of one formula, fit them, and keep the good ones."""
@@ -149,25 +170,11 @@ class Island:
         self.memory.effort += 8 * PYTHON_EFFORT
         handicap = parent.loss_on(min(rows, FEW_ROWS)) / (entry.loss + FLOOR)
 
-        children, spent = self._proposals(parent, menu, entry, evidence)
-        self.memory.effort += spent
-        donor = rng.choice(list(self.archive.entries.values())).model
-        doubts = [site.doubt for site in parent.sites]
-        wanted = len(children) + (2 if self.language.style.flat else EDITED_CHILDREN)
-        for edit in rng.choices(list(EDITS), list(EDITS.values()), k=3 * EDITED_CHILDREN):
-            child = edit(
-                Bench(
-                    parent,
-                    rng.choices(parent.sites, doubts)[0],
-                    donor,
-                    self.language,
-                    menu,
-                    rng,
-                )
-            )
-            children += [child] if child and self.language.allows(child) else []
-            if len(children) == wanted:
-                break
+        children: list[Sum] = []
+        with suppress(ArithmeticError, ValueError):  # A move's start may leave the range of floats.
+            children, spent = self._proposals(parent, menu, entry, evidence)
+            self.memory.effort += spent
+            children += self._edited(parent, menu)
 
         candidates, bars = [], []
         for child in filter(self.language.keeps_template, children):
@@ -186,16 +193,29 @@ class Island:
         self.fit(candidates, evidence, bars)
         self.archive.charge(entry, self.memory.effort - began)
 
-    def _proposals(self, parent: Parent, menu: Menu, entry: Entry, evidence: float) -> tuple[list[Sum], int]:
+    def _proposals(
+        self, parent: Parent, menu: Menu, entry: Entry, evidence: float
+    ) -> tuple[list[Sum], int]:
         language, rng, offered = self.language, self.rng, self.language.offered
         if entry.price > 30 and not entry.beaten and rng.random() < (0.1 if entry.effort else 0.3):
             children = pruned(parent)
             return rng.sample(children, min(len(children), 16)), 0
-        if entry.loss < FLOOR or (not language.style.flat and rng.random() < 0.2):
+        if entry.loss < FLOOR or (not language.style.flat and rng.random() < (0.35 if self.memory.noisy else 0.2)):
             return recast(parent, language, rng), 0
         if "sin" in offered and rng.random() < 0.1 + 0.5 / len(offered) ** 1.5:
             return waved(parent, menu, self.ground.phases, self.screen, rng)
         return grown(parent, menu, self.screen, language, evidence, AIMED_CHILDREN, rng)
+
+    def _edited(self, parent: Parent, menu: Menu) -> Iterator[Sum]:
+        rng, language = self.rng, self.language
+        donor = rng.choice(list(self.archive.entries.values())).model
+        doubts = [site.doubt for site in parent.sites]
+        children = (
+            edit(Bench(parent, rng.choices(parent.sites, doubts)[0], donor, language, menu, rng))
+            for edit in rng.choices(list(EDITS), list(EDITS.values()), k=3 * EDITED_CHILDREN)
+        )
+        allowed = (child for child in children if child and language.allows(child))
+        return islice(allowed, 2 if language.style.flat else EDITED_CHILDREN)
 
     def _evidence(self, entry: Entry) -> float:
         """How many rows' worth of fit to weigh against price.
@@ -254,11 +274,17 @@ class Island:
         batch = Batch.of([candidate.tape for candidate in candidates])
         losses, spent = fit_batch(batch, self.work, plan, self.language.snapping, np.array(limits))
         self.memory.effort += spent + PYTHON_EFFORT * len(candidates)
-        ends = batch.constant_ends.tolist()
+        ends, free = batch.constant_ends.tolist(), (batch.roles[:, FREE] > 0).tolist()
         for k, loss in enumerate(losses.tolist()):
             if not loss < math.inf:
                 continue
             constants = batch.constants[ends[k] : ends[k + 1]].tolist()
+            if (
+                plan.simple_coefficients
+                and free[ends[k] : ends[k + 1]] == candidates[k].tape.roles[FREE::4]
+                and loss > FLOOR
+            ):
+                continue  # Nothing was rounded.
             if (
                 bars
                 and loss > FLOOR
@@ -269,6 +295,9 @@ class Island:
             if model := tidy(candidates[k].decode(constants), self.language):
                 survey = self.language.survey(model)
                 affordable = not bars or survey.price < 2 * self._reach or loss < FLOOR
+                affordable &= (
+                    survey.price < 100 or Encoded(model, self.language, Freedom()).tape.fits
+                )
                 if affordable and survey.constants <= self.most_constants:
                     entry = self.archive.entry(model, survey, loss)
                     if self.vet and loss < self.archive.bar(survey.price * 0.85) + FLOOR:

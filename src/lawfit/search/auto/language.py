@@ -16,7 +16,13 @@ from lawfit.kernels.snapping import Prices
 from lawfit.kernels.tape import Reals
 from lawfit.search.auto import prices
 from lawfit.search.auto.model import BRACKETS, TEMPLATE, Call, Sum, Term, column, columns_of
-from lawfit.search.auto.prices import ANY_COEFFICIENT, ANY_EXPONENT, COEFFICIENTS, EXPONENTS
+from lawfit.search.auto.prices import (
+    ANY_COEFFICIENT,
+    ANY_EXPONENT,
+    COEFFICIENTS,
+    EXPONENTS,
+    fitted_exponent_price,
+)
 from lawfit.search.knowledge import Knowledge
 
 
@@ -53,6 +59,14 @@ class Survey(NamedTuple):
     constants: int  # fitted numbers, as against simple ones
     skeleton: Hashable  # the formula but for its fitted numbers
     shape: Hashable  # the same, but for the values of its exponents too
+
+
+def _is_slope(term: Term) -> bool:
+    return not term.calls and len(term.powers) == 1 and term.powers[0][1] == 1
+
+
+def _is_log(term: Term) -> bool:
+    return not term.powers and [(base.name, power) for base, power in term.calls] == [("log", 1)]
 
 
 class Style(NamedTuple):
@@ -94,7 +108,11 @@ class Language:
 
     def in_style(self, style: Style) -> Language:
         kept = self.offered if style.functions is None else style.functions
-        return replace(self, offered=tuple(f for f in self.offered if f in kept), style=style._replace(whole=style.whole or self.style.whole))
+        return replace(
+            self,
+            offered=tuple(f for f in self.offered if f in kept),
+            style=style._replace(whole=style.whole or self.style.whole),
+        )
 
     @cached_property
     def extras(self) -> tuple[str, ...]:
@@ -144,12 +162,22 @@ class Language:
     def power_price(self, exponent: float) -> float:
         return self.column_price + EXPONENTS.get(abs(exponent), ANY_EXPONENT) if exponent else 0.0
 
+    def _company(self, total: Sum) -> float:
+        """What the outermost terms add to each other's prices, or take off."""
+        fitted = [term for term in total if abs(term.coefficient) not in COEFFICIENTS]
+        slopes = sum(map(_is_slope, fitted))
+        offset = bool(fitted) and fitted[0].is_constant and (slopes or any(map(_is_log, fitted)))
+        return (
+            prices.COINCIDENCE * bool(fitted) * (len(fitted) < len(total))
+            - max(slopes - 1, 0) * (self.column_price + prices.SLOPE_DISCOUNT)
+            - prices.OFFSET_DISCOUNT * bool(offset)
+        )
+
     def survey(self, total: Sum, seen: set[Call] | None = None) -> Survey:
         outermost, seen = seen is None, set() if seen is None else seen
         price, constants, skeleton, shape = 0.0, 0, [], []
-        if outermost:
-            slopes = sum([not t.calls and len(t.powers) == 1 and t.powers[0][1] == 1 for t in total])
-            price -= max(slopes - 2, 0) * (self.column_price + prices.SLOPE_DISCOUNT)
+        if outermost and len(total) > 1:
+            price += self._company(total)
         for powers, calls, coefficient, _ in total:
             price += prices.TERM + COEFFICIENTS.get(abs(coefficient), ANY_COEFFICIENT)
             constants += abs(coefficient) not in COEFFICIENTS
@@ -157,7 +185,7 @@ class Language:
             outline: list[Hashable] = []
             for index, exponent in powers:
                 simple = EXPONENTS.get(abs(exponent))
-                price += self.column_price + (simple or ANY_EXPONENT)
+                price += self.column_price + (simple or fitted_exponent_price(exponent))
                 constants += simple is None
                 bones.append((index, simple and 12 * exponent))
                 outline.append(index)
@@ -168,9 +196,11 @@ class Language:
                 )
                 own += sum([arg.price for arg in inside])
                 simple = EXPONENTS.get(abs(exponent))
-                price += (prices.REPEAT if base in seen else own) + (simple or ANY_EXPONENT)
+                price += (prices.REPEAT if base in seen else own) + (
+                    simple or fitted_exponent_price(exponent)
+                )
                 constants += (simple is None) + sum([arg.constants for arg in inside])
-                if base.name and abs(exponent) not in (1.0, 2.0):
+                if base.name and abs(exponent) not in (1.0, 2.0 * (base.name in ("sin", "cos"))):
                     price += prices.ODD_POWER
                 seen.add(base)
                 bones.append((base.name, simple and 12 * exponent, *[a.skeleton for a in inside]))

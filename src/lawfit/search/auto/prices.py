@@ -16,7 +16,9 @@ FUNCTIONS = {
 }  # fmt: skip
 OTHER_FUNCTION = 4.0  # one that the user listed
 DEFINED = 1.5  # one that the user took the trouble to define
-SLOPE_DISCOUNT = 3.5  # where two columns act linearly, it is no surprise that others do too
+# Where one column acts linearly, it is no surprise that others do too, or that there is an offset.
+SLOPE_DISCOUNT, OFFSET_DISCOUNT = 5.0, 4.0
+COINCIDENCE = 1.5  # more, for a simple coefficient beside a fitted one
 
 # A fitted number also pays for its digits (see `description_length`), so a rare simple number
 # may be priced above these two and still be the cheaper choice.
@@ -26,15 +28,15 @@ EXPONENTS = {
     5.0: 5.3, 6.0: 5.8, 5 / 2: 6.5, 1 / 4: 6.5, 3 / 4: 7.5, 7.0: 7.5, 8.0: 7.5, 4 / 3: 7.5,
     5 / 3: 7.5, 7 / 2: 7.5, 12.0: 8.5,
 }  # fmt: skip
-ODD_POWER = 2.5  # more, on a function raised to anything but 1, -1, 2 or -2
+ODD_POWER = 2.0  # more, for any power of a function but 1 and -1, or a sine's square
 
 
 def _simple_coefficients() -> dict[tuple[Fraction, int], float]:
     """The prices of fractions times pi to the power 0, 1 or -1."""
-    wholes = {1: 0.0, 2: 2.5, 3: 3.9, 4: 3.9, 5: 5.0, 6: 5.0, 8: 5.3, 10: 5.0}
+    wholes = {1: 0.0, 2: 3.2, 3: 5.0, 4: 5.0, 5: 6.2, 6: 6.2, 8: 6.7, 10: 6.2}
     with_pi = {1: 0.0, 2: 0.0, 3: 2.0, 4: 0.0, 6: 2.0, 8: 1.5}
     prices: dict[tuple[Fraction, int], float] = {}
-    for power, base, parts in ((0, 0.7, wholes), (1, 6.0, with_pi), (-1, 6.0, with_pi)):
+    for power, base, parts in ((0, 0.7, wholes), (1, 6.5, with_pi), (-1, 6.5, with_pi)):
         for above, first in parts.items():
             for below, second in parts.items():
                 price = (
@@ -44,7 +46,7 @@ def _simple_coefficients() -> dict[tuple[Fraction, int], float]:
                     + 1.5 * (below > 1 and power > 0)
                     + 1.5 * (above > 1 and power < 0)
                 )
-                if math.gcd(above, below) == 1 and price < 9.6:
+                if math.gcd(above, below) == 1 and price < 11:
                     prices[Fraction(above, below), power] = price
     return prices
 
@@ -71,5 +73,6 @@ def coefficient_price(value: float) -> float:
     return COEFFICIENTS.get(abs(value), ANY_COEFFICIENT)
 
 
-def exponent_price(value: float) -> float:
-    return EXPONENTS.get(abs(value), ANY_EXPONENT)
+def fitted_exponent_price(value: float) -> float:
+    """A tiny exponent usually imitates a logarithm, and a huge one an exponential."""
+    return ANY_EXPONENT if 0.2 < abs(value) < 8 else ANY_EXPONENT + 3

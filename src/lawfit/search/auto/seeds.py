@@ -33,7 +33,9 @@ def seeds(columns: Reals, y: Reals, language: Language, rng: Random) -> tuple[li
     for index in chosen:
         odd = odd.times(column(index)) if language.signed[index] else odd
     line = (ONE, *map(column, chosen))
-    return [(ONE,), line], list(dict.fromkeys([(law,), (law, ONE), (ONE.sized(1.0),), (law.times(odd),)]))
+    return [(ONE,), line], list(
+        dict.fromkeys([(law,), (law, ONE), (ONE.sized(1.0),), (law.times(odd),)])
+    )
 
 
 def _in_template(language: Language, rng: Random) -> Sum:

@@ -64,7 +64,10 @@ def recast(parent: Parent, language: Language, rng: Random) -> list[Sum]:
         and not inner.term.is_constant
     ]
     rest = max(site.terms, key=lambda term: len(term.powers))
-    if below and rng.random() < 0.8:
+    odd = Term(tuple([item for item in rest.powers if not item[1].is_integer()]))
+    if odd.powers and rng.random() < (0.3 if below else 0.7):
+        quantity, rest = _rounded(odd, rng), rest.times(odd, -1)
+    elif below and rng.random() < 0.8:
         quantity = _quantity(rng.choice(below), parent, rng)
     else:
         factors = [column(*power) for power in rest.powers if rng.random() < 0.6]
@@ -128,7 +131,9 @@ def random_shape(
         size = rng.choice((0.3, 1.0, 1.0, 3.0, 2 / (abs(peak) or 1.0)))
         u = product.sized(math.copysign(size, peak))
         if language.extras and rng.random() < 0.3:
-            shape = language.call(rng.choice(language.extras), rng.choice(((u,), (u, ONE.scaled(-0.8)))), rng)
+            shape = language.call(
+                rng.choice(language.extras), rng.choice(((u,), (u, ONE.scaled(-0.8)))), rng
+            )
         elif rng.random() < 0.5:
             shape = _tangent(product, amount, peak, rng)
         else:

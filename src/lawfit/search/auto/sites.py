@@ -38,10 +38,18 @@ class Site(NamedTuple):
 
 class Parent:
     def __init__(
-        self, model: Sum, language: Language, freedom: Freedom, work: Workspace, rows: int, part: int | None = None
+        self,
+        model: Sum,
+        language: Language,
+        freedom: Freedom,
+        work: Workspace,
+        rows: int,
+        part: int | None = None,
     ) -> None:
         self.model, self.work, self.rows = model, work, rows
         encoded = Encoded(model, language, freedom)
+        if not encoded.tape.fits:
+            encoded = Encoded(model, language, Freedom())
         batch = Batch.of([encoded.tape])
         self.directions, self.loss = linearise(batch, work, rows)
         self._typical: list[float] = batch.constants.tolist()
@@ -52,7 +60,10 @@ class Parent:
         if part is None:
             self.sites = list(self._sites(model, encoded.place, (), None))
         else:  # Only this part of the template may change.
-            total, place = model[0].calls[0][0].args[part], encoded.place.terms[0].calls[0].args[part]
+            total, place = (
+                model[0].calls[0][0].args[part],
+                encoded.place.terms[0].calls[0].args[part],
+            )
             self.sites = list(self._sites(total, place, ((0, 0, part),), None))
 
     def _sites(self, total: Sum, place: SumPlace, path: Path, within: str | None) -> Iterator[Site]:

@@ -6,7 +6,17 @@ import math
 
 from lawfit.formula import evaluate
 from lawfit.search.auto.language import Language
-from lawfit.search.auto.model import BRACKETS, TEMPLATE, Call, Sum, Term, bracket, map_sums, scale
+from lawfit.search.auto.model import (
+    BRACKETS,
+    TEMPLATE,
+    Call,
+    Sum,
+    Term,
+    apply,
+    bracket,
+    map_sums,
+    scale,
+)
 from lawfit.search.auto.prices import (
     COEFFICIENTS,
     EXPONENTS,
@@ -75,6 +85,13 @@ class _Product:
             simple = sum([abs(term.coefficient) in COEFFICIENTS for term in inside])
             if simple < 2 or abs(coefficient) == 1:  # Otherwise c*(x - y) saves a constant.
                 return scale(inside, coefficient)
+        if not powers and [(f.name, power) for f, power in calls] == [("log", 1)]:
+            first, *others = calls[0][0].args[0]
+            if not others and len(first.powers) == 1 and first.coefficient > 0 and not first.calls:
+                offset = coefficient * math.log(first.coefficient)  # log(c*x) is log(x) + log(c).
+                return apply("log", Term(first.powers)).scaled(coefficient), Term(
+                    coefficient=offset
+                )
         return (Term(tuple(powers), tuple(calls), coefficient),)
 
     def take(self, term: Term, power: float, *, tidied: bool = True) -> None:

@@ -33,7 +33,9 @@ class Groups(NamedTuple):
             powers = np.linalg.lstsq(inputs[base].T, dimension)[0] if base else np.zeros(0)
             if np.abs(powers @ inputs[base] - dimension).max(initial=0) > 1e-9:
                 return None
-            return Term().times(Term(tuple(zip(base, map(clean_exponent, powers.tolist()), strict=True))))
+            return Term().times(
+                Term(tuple(zip(base, map(clean_exponent, powers.tolist()), strict=True)))
+            )
 
         scale, ratios = in_base(dimensions.matrix[-1]), []
         for index in set(range(len(inputs))) - set(base):

@@ -67,7 +67,10 @@ class View(NamedTuple):
             groups = Groups.at_random(dimensions, problem.columns, rng)
         values = values / values_of(groups.scale, problem.columns) if groups else values
         language = ground_of(problem).language
-        sign, offered = float(np.sign(np.median(values)) or 1), () if language.parts else language.offered
+        sign, offered = (
+            float(np.sign(np.median(values)) or 1),
+            () if language.parts else language.offered,
+        )
         called = {
             base.name for model in hints for term in all_terms(model) for base, _ in term.calls
         }
@@ -93,7 +96,9 @@ class View(NamedTuple):
         })  # fmt: skip
         floor = rng.choice((None, None, None, 1.0) if noisy else (None, 1.0, 0.1))
         floor = floor if loss != "relative" else None
-        return cls(loss, guide, label, sign if LENSES[label].even else 1.0, floor, noisy, style, groups)
+        return cls(
+            loss, guide, label, sign if LENSES[label].even else 1.0, floor, noisy, style, groups
+        )
 
     def target(self, problem: Problem) -> tuple[Floats, Floats]:
         """The transformed target, and weights that keep its errors those of the original."""

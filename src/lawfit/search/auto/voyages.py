@@ -20,7 +20,7 @@ from lawfit.formula import number
 from lawfit.search.auto.archive import Archive, Entry
 from lawfit.search.auto.island import ROUGH, Island, Memory
 from lawfit.search.auto.lenses import PLAIN
-from lawfit.search.auto.model import TEMPLATE, Call, Sum, Term, columns_of
+from lawfit.search.auto.model import TEMPLATE, Call, Sum, Term, all_terms, columns_of
 from lawfit.search.auto.tidying import tidy
 from lawfit.search.auto.views import View, ground_of
 from lawfit.search.auto.writing import read, write
@@ -113,7 +113,9 @@ class Fleet:
         self.language = ground_of(problem).language
         loss = problem.loss or suitable_loss(problem.y, 0 * problem.y)
         guide = number(np.median(problem.y)) if loss == "robust" else None
-        self.home = self._voyage(View(loss, guide), [*filter(None, map(self._read, problem.starts))])
+        self.home = self._voyage(
+            View(loss, guide), [*filter(None, map(self._read, problem.starts))]
+        )
         self.scatter = math.inf  # of the residuals when the robust weights were set
         self.away: list[Voyage] = []
         self.written: dict[Sum, Candidate] = {}
@@ -153,13 +155,13 @@ class Fleet:
             leaders = sorted(archive.front(3), key=lambda entry: entry.length)
             start = leaders[int(len(leaders) * rng.random() ** 4)]
             return self._voyage(View(loss, guide), [start.model], length)
-        hints = [entry.model for entry in archive.likeliest(8)]
+        hints = [entry.model for entry in archive.likeliest(8, self.noisy)]
         with np.errstate(all="ignore"):
             view = View.at_random(self.problem, loss, guide, self.noisy, hints, self.tries, rng)
         inbox = []
         if view.lens == PLAIN and not view.groups and rng.random() < 0.4:
             styled = self.language.in_style(view.style)
-            pool = [e.model for e in archive.likeliest(30) if styled.allows(e.model)]
+            pool = [e.model for e in archive.likeliest(30, self.noisy) if styled.allows(e.model)]
             inbox = rng.sample(pool, min(len(pool), rng.choice((1, 3))))
         return self._voyage(view, inbox, length)
 
@@ -219,8 +221,10 @@ class Fleet:
     def _reason_to_stop(self, best: Entry) -> Stop | None:
         if best.loss < EXACT:
             return "exact"
-        patience = SECOND * 0.4 * (best.price / 15) ** 1.5 / (1 + self.problem.absolute)
-        if self.noisy and self.effort - self.improved_at > max(patience, 0.7 * SECOND):
+        # The more there is to a formula, the more rivals it has that are yet to be tried.
+        terms = sum(1 for _ in all_terms(best.model))
+        patience = SECOND * (0.2 + best.price * terms**0.5 / 25) / (1 + self.problem.absolute)
+        if self.noisy and self.effort - self.improved_at > patience:
             return "noise"
         return None
 

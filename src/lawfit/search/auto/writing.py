@@ -86,7 +86,9 @@ class _Writer:
         return above, [number(bottom)] * (bottom != 1) + [pi] * (pi_power < 0)
 
     def raised(self, base: Expr, power: float) -> list[Expr]:
-        if power == 1 or (power in EXPONENTS and power.is_integer() and "pow" not in self.operators):
+        if power == 1 or (
+            power in EXPONENTS and power.is_integer() and "pow" not in self.operators
+        ):
             return [base] * int(power)
         if abs(power) not in EXPONENTS:
             return [base ** self.constant(power)]
