@@ -33,8 +33,8 @@ def test_half_the_first_trees_are_full_and_half_are_grown(rng):
 
 def test_crossover_grafts_a_subtree_of_a_mate(rng):
     species = Species("ab", FUNCTIONS, 20)
-    parents = blank(60, 20)
-    for t in range(60):
+    parents = blank(400, 20)
+    for t in range(400):
         species.write(parents, t, parse("sin(a)*a" if t % 2 else "cos(b) + b"))
     children = formulas(species, species.crossed(parents, 1.0, rng))
     assert {parse("cos(b)*a"), parse("sin(a) + b")} <= set(children)
@@ -103,9 +103,17 @@ def test_linear_scaling_is_an_option(table):
 
 @pytest.mark.parametrize("scaled", [False, True])
 def test_constant_fitting_is_an_option(table, scaled):
-    data, settings = table("a/(b + 2.345)"), {"generations": 8, "linear_scaling": scaled}
+    data, settings = (
+        table("log(a + 2.345)", names="a"),
+        {"generations": 8, "linear_scaling": scaled},
+    )
     assert find("y", data, method=GP(fit_constants=True, **settings)).stopped == "exact"
     assert find("y", data, method=GP(**settings)).stopped == "finished"
+
+
+def test_a_half_power_stays_exact(table):
+    found = find("y", table("2.5*a*sqrt(a)", noise=0.01, names="a"), method=GP(generations=5))
+    assert "a^(3/2)" in str(found.best.formula)
 
 
 def test_counts_a_population_a_generation(table):

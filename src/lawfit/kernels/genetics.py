@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numba import uintp
+from numba import intp, uintp
 
 from lawfit.kernels.compiling import entry, inner, summing
 from lawfit.kernels.interpreter import TILE, copy, forward
@@ -115,9 +115,9 @@ def cross(children: Trees, parents: Trees, alphabet: Alphabet, rate: float, draw
         if draws[t, 3] >= rate or length - (resume - cut) + end - start > parents.symbols.shape[1]:
             cut = resume = start = end = 0
         children.lengths[t] = 0
-        _append(children, t, parents, t, np.intp(0), cut)
+        _append(children, t, parents, t, intp(0), cut)
         _append(children, t, parents, mate, start, end)
-        _append(children, t, parents, t, resume, np.intp(length))
+        _append(children, t, parents, t, resume, intp(length))
 
 
 @entry
@@ -167,7 +167,7 @@ def assemble(trees: Trees, alphabet: Alphabet, scaled: bool, stack: Integers, ou
         out.step_ends[t + 1], out.constant_ends[t + 1] = out.step_ends[t], out.constant_ends[t]
         top = 0
         for k in range(trees.lengths[t]):
-            symbol = register = np.intp(trees.symbols[t, k])
+            symbol = register = intp(trees.symbols[t, k])
             top -= alphabet.arities[symbol]
             if symbol == NUMBER:
                 register = first + _scale(out, t, ONES, trees.numbers[t, k], COEFFICIENT, True)

@@ -31,7 +31,7 @@ class GP:
     heights: tuple[int, int] = (2, 6)  # of the first trees; a lone leaf has height 0
     crossover: float = 0.9
     mutation: float = 0.25
-    tournament: int = 3
+    tournament: int = 5
     max_nodes: int = 50
     functions: Sequence[str] = FUNCTIONS
     linear_scaling: bool = True
@@ -96,7 +96,8 @@ def tournaments(
 ) -> NDArray[np.intp]:
     """The winners of `count` tournaments: the least error wins, and then the shorter tree."""
     ranking = np.lexsort((lengths, errors.astype(np.float32)))  # Rounding error decides nothing.
-    return ranking[rng.integers(len(errors), size=(size, count)).min(axis=0)]
+    places: NDArray[np.int64] = rng.integers(len(errors), size=(size, count)).min(axis=0)
+    return ranking[places]
 
 
 @cache

@@ -68,25 +68,25 @@ class IT:
         weights: Iterable[float] | None = None,
         intercept: float = 0.0,
     ) -> None:
-        terms = tuple(map(_check_term, terms))
+        checked = tuple(map(_check_term, terms))
         if names is None:
-            names = [f"x{j}" for j in range(len(terms[0].exponents) if terms else 0)]
+            names = [f"x{j}" for j in range(len(checked[0].exponents) if checked else 0)]
         names = (names,) if isinstance(names, str) else tuple(names)
         if not all(isinstance(label, str) for label in names) or len(set(names)) < len(names):
             raise InputError(f"names is {list(names)}. Give each column's name once.")
-        for exponents, _ in terms:
+        for exponents, _ in checked:
             if len(exponents) != len(names):
                 raise InputError(
                     f"The exponents {list(exponents)} do not match the columns {list(names)}. "
                     "Give one for each column, with 0 for a column that plays no part."
                 )
-        weights = (1.0,) * len(terms) if weights is None else tuple(weights)
-        if len(weights) != len(terms) or not all(map(_is_finite, (*weights, intercept))):
+        weights = (1.0,) * len(checked) if weights is None else tuple(weights)
+        if len(weights) != len(checked) or not all(map(_is_finite, (*weights, intercept))):
             raise InputError(
                 f"The weights are {list(weights)} and the intercept is {intercept!r}. "
-                f"Give a number for each of the {len(terms)} terms, and one for the intercept."
+                f"Give a number for each of the {len(checked)} terms, and one for the intercept."
             )
-        object.__setattr__(self, "terms", terms)
+        object.__setattr__(self, "terms", checked)
         object.__setattr__(self, "names", names)
         object.__setattr__(self, "weights", tuple(map(float, weights)))
         object.__setattr__(self, "intercept", float(intercept))

@@ -33,6 +33,7 @@ MOST_NEW = 12_000  # terms scored for one leaf in one round, simplest first
 HELPFUL, SIMPLE = 200, 80  # how many of each kind go on to the choice of a subset
 SPARE = 400  # left-over exponent vectors, which the next round transforms
 MATES_A_ROUND, MOST_MATES = 16, 64  # how many of those it also lets interact
+RESTARTED = 16  # terms; a longer expression is only ever amended
 PATIENCE = 4  # rounds without a better expression
 _CELLS_A_JOB = 100_000
 
@@ -79,34 +80,34 @@ class _Tree:
         problem = self.problem = leaders.problem
         functions = settings.functions_for(method.functions, FUNCTIONS, problem.knowledge, 1)
         self.lexicon = Lexicon(problem, leaders.weights, functions)
-        size = (problem.knowledge.max_size or math.inf) - 2  # less the sum and the intercept
+        size = self.lexicon.max_size - 2  # less the sum and the intercept
         self.limits = Limits(min(method.max_terms, len(problem.y) // 3), size)
         self.scribe = Scribe(self.lexicon, leaders, self.limits)
 
     def grow(self) -> Iterator[None]:
-        columns, functions = self.lexicon.columns, len(self.lexicon.functions)
+        columns = self.lexicon.columns
         guessed = [self.lexicon.read(start.formula) for start in self.problem.starts]
         leaves = yield from self._children(columns[:0], np.concatenate([columns, *guessed]))
+        yield from self.scribe.abridge()
         record, idle = math.inf, 0
         for age in range(self.method.rounds):
+            if self.leaders.is_over or idle == PATIENCE:
+                return
             children: list[_Leaf] = []
             for leaf in leaves:
-                if self.leaders.is_over:
-                    return
-                terms = np.concatenate([leaf.terms, columns])
-                mates = leaf.spare[: min(MATES_A_ROUND * age, MOST_MATES)]
-                new = [
-                    interactions(np.concatenate([terms, mates])),
-                    transformations(np.concatenate([terms, leaf.spare]), functions),
-                ]
-                children += yield from self._children(leaf.terms, np.concatenate(new))
+                if not self.leaders.is_over:
+                    children += yield from self._children(leaf.terms, self._new_terms(leaf, age))
+            yield from self.scribe.abridge()
             different = {round(child.length, 3): child for child in children}
             leaves = [different[length] for length in sorted(different)[: self.method.leaves]]
-            record, idle = (
-                (leaves[0].length, 0) if leaves[0].length < record - 1 else (record, idle + 1)
-            )
-            if idle == PATIENCE:
-                return
+            idle = 0 if leaves[0].length < record - 1 else idle + 1
+            record = min(record, leaves[0].length)
+
+    def _new_terms(self, leaf: _Leaf, age: int) -> Terms:
+        terms = np.concatenate([leaf.terms, self.lexicon.columns])
+        mates = np.concatenate([terms, leaf.spare[: min(MATES_A_ROUND * age, MOST_MATES)]])
+        insides, functions = np.concatenate([terms, leaf.spare]), len(self.lexicon.functions)
+        return np.concatenate([interactions(mates), transformations(insides, functions)])
 
     def _children(self, old: Terms, new: Terms) -> Generator[None, None, list[_Leaf]]:
         """The best subset of old and new terms, and siblings made of the terms left over."""
@@ -127,14 +128,15 @@ class _Tree:
             lexicon.vectors(pool), lexicon.target, lexicon.prices(pool), lexicon.sizes(pool)
         )
         among = np.ones(len(pool), bool)
-        chosen = [subsets.best([], among, self.limits)]  # A fresh start can undo early mistakes.
+        # A fresh start can undo the early mistakes that hide a short law.
+        chosen = [subsets.best([], among, self.limits)] if 0 < len(old) <= RESTARTED else []
         for _ in range(self.method.leaves):
             yield
             chosen.append(subsets.best(range(len(old)), among, self.limits))
             if not (added := [j for j in chosen[-1] if j >= len(old)]):
                 break
             among[added] = False
-        yield from self.scribe.note(pool, subsets, min(chosen, key=subsets.length))
+        self.scribe.note(pool, subsets, min(chosen, key=subsets.length))
         return [_Leaf(pool[subset], subsets.length(subset), spare) for subset in chosen]
 
     def _gains(self, old: Terms, new: Terms) -> Generator[None, None, Floats]:

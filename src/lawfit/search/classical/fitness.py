@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Generator, Iterator
+from typing import Any
 
 import numpy as np
 
-from lawfit.formula import Expr, number, simplify, walk
+from lawfit.formula import OPERATORS, Expr, number, simplify, walk
 from lawfit.kernels.genetics import Trees
 from lawfit.search.classical import settings
 from lawfit.search.classical.leaders import Leaders
 from lawfit.search.classical.population import Brood, Species, score, select
-from lawfit.search.method import EXACT, Candidate, Floats
+from lawfit.search.method import EXACT, Candidate, Floats, description_length
 from lawfit.search.pools import Pool
 
-NUMBER_PRICE = 5.5  # nats, beside those for the choice of a node
+# Nats, on the scale of the default search's, since guesses compete with the trees.
+NUMBER_PRICE, WHOLE_PRICE, ARITHMETIC_PRICE, FUNCTION_PRICE = 5.5, 2.0, 1.0, 3.0
 _NODE_ROWS_A_JOB = 6e7
 _FITTING_PASSES = 20  # about how many evaluations' work it takes to fit a tree
 
@@ -27,7 +29,6 @@ class Fitness:
         self.species, self.leaders, self.pool = species, leaders, pool
         self.problem, self.fitted = leaders.problem, bool(fitted)
         self.scaled = bool(scaled) and settings.allows(self.problem.knowledge, settings.LINE)
-        self.node_price = math.log(len(species.leaves) + len(species.alphabet.functions))
         self.records = np.full(species.room + 1, np.inf)  # the least error up to each length
 
     def of(self, trees: Trees) -> Generator[None, None, Floats]:
@@ -61,22 +62,37 @@ class Fitness:
 
     def _offer(self, tree: Expr) -> bool:
         for formula, unexplained in self._lines(tree):
-            for written in (simplify(formula), formula):
+            tidy = simplify(formula)
+            for written in (self._rounded(tidy) if unexplained < EXACT else tidy, formula):
                 price = sum(map(self._price, walk(written)))
-                if self.leaders.offer(
-                    Candidate.of(written, self.problem.names, price), unexplained
-                ):
+                candidate = Candidate.of(written, self.problem.names, price)
+                if self.leaders.offer(candidate, unexplained):
                     return True
         return False
 
+    def _rounded(self, exact: Expr) -> Expr:
+        """Without the like of `+ 2e-16`, which is left where numbers cancel."""
+        candidate = Candidate.of(exact, self.problem.names, 0.0)
+        constants = candidate.constants
+        for label, value in candidate.constants.items():
+            trial = constants | {label: round(value, 8)}
+            errors = self.problem.y - self.problem.predict(candidate.form.substitute(trial))
+            if np.mean((self.leaders.weights * errors) ** 2) < EXACT:
+                constants = trial
+        return simplify(candidate.form.substitute(constants))
+
     def _price(self, node: Expr) -> float:
-        return self.node_price + NUMBER_PRICE * (node.value is not None and node.value % 1 != 0)
+        if node.value is not None:
+            return WHOLE_PRICE if node.value in range(-9, 10) else NUMBER_PRICE
+        if node.args:
+            return ARITHMETIC_PRICE if OPERATORS[node.op].symbol else FUNCTION_PRICE
+        return math.log(len(self.problem.names) + 1)
 
     def _lines(self, tree: Expr) -> Iterator[tuple[Expr, float]]:
         """a*tree + b, and the same without a or b, each with its error: the most concise first."""
         weights = self.leaders.weights
         y, f = weights * self.problem.y, weights * self.problem.predict(tree)
-        lines = [(1.0, 0.0)]
+        lines: list[tuple[Any, Any]] = [(1.0, 0.0)]
         if self.scaled:
             mean = weights / (weights @ weights)
             centred = f - (mean @ f) * weights
@@ -88,9 +104,7 @@ class Fitness:
             errors = y - a * f - b * weights
             if (unexplained := float(errors @ errors) / len(y)) < math.inf:
                 price = NUMBER_PRICE * (int(abs(a) != 1) + int(b != 0))
-                rated.append(
-                    (price + len(y) / 2 * math.log(unexplained + EXACT), a, b, unexplained)
-                )
+                rated.append((description_length(price, unexplained, len(y), 0), a, b, unexplained))
         for _, a, b, unexplained in sorted(rated):
             product = tree if a == 1 else number(a) * tree
             yield product + b if b else product, unexplained

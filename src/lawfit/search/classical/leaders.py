@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lawfit.formula import Expr
 from lawfit.search.method import EXACT, Budget, Candidate, Problem, Round, Stop, description_length
 from lawfit.search.residuals import spread
 
@@ -43,10 +42,6 @@ class Leaders:
         self.evaluations_left -= granted
         self._unreported += granted
         return granted
-
-    def unexplained(self, formula: Expr) -> float:
-        errors = self.weights * (self.problem.y - self.problem.predict(formula))
-        return float(errors @ errors) / len(errors)
 
     def offer(self, candidate: Candidate, unexplained: float) -> bool:
         """Keep the candidate if it leads its size. False if it may not be shown at all."""

@@ -166,4 +166,4 @@ def _fit_numbers(problem: Problem, brood: Brood) -> None:
     fit_batch(batch, work, _FITTING, _NO_ROUNDING, np.full(chosen.sum(), np.inf))
     roles = batch.roles[: batch.constant_ends[-1]]
     free = np.flatnonzero((roles[:, KIND] == COEFFICIENT) & (roles[:, FREE] != 0))
-    trees.numbers[numbers & chosen[:, None]] = batch.constants[free]
+    trees.numbers[numbers & chosen[:, None]] = np.nan_to_num(batch.constants[free])

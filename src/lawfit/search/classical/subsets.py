@@ -38,6 +38,11 @@ def nats(squares: Any, rows: int, terms: Any) -> Any:
     ) - order_nats(terms)
 
 
+def triangle_of(values: Floats, target: Floats) -> Floats:
+    """R of the QR factorisation whose columns are the rows of `values`, and then the target."""
+    return np.asarray(np.linalg.qr(np.vstack([values, target]).T, mode="r"))
+
+
 @dataclass(frozen=True, eq=False)
 class Subsets:
     vectors: Floats  # one column a term; they and the target are centred, with lengths up to 1
@@ -49,8 +54,8 @@ class Subsets:
     @classmethod
     def of(cls, values: Floats, target: Floats, prices: Floats, sizes: Floats) -> Subsets:
         """`values` has one row a term."""
-        triangle = np.linalg.qr(np.vstack([values, target]).T, mode="r")
-        return cls(triangle[:, :-1], triangle[:, -1], prices, sizes, len(target))
+        factor = triangle_of(values, target)
+        return cls(factor[:, :-1], factor[:, -1], prices, sizes, len(target))
 
     def length(self, subset: Sequence[int]) -> float:
         basis = np.linalg.qr(self.vectors[:, subset])[0]
@@ -96,7 +101,7 @@ class Subsets:
         before = residual @ residual + lost**2
         squares = np.maximum(before - products**2 / norms, 1e-15 * before)
 
-        def change(amounts: Floats) -> Floats:
+        def change(amounts: Floats) -> Any:
             return np.append(amounts, 0) - np.append(amounts[subset], 0)[:, None]
 
         terms = len(subset) + change(np.ones(len(among)))
@@ -110,8 +115,7 @@ class Subsets:
 
     def _exhaustive(self, pool: NDArray[np.intp], limits: Limits) -> list[int]:
         """Double the subsets term by term: each without it, and with it projected out."""
-        rests = np.vstack([self.vectors[:, pool].T, self.target])
-        rests = np.linalg.qr(rests.T, mode="r").T[None]
+        rests = triangle_of(self.vectors[:, pool].T, self.target).T[None]
         for _ in pool:
             term, others = rests[:, :1], rests[:, 1:]
             norms = (term**2).sum(axis=2, keepdims=True)

@@ -70,6 +70,7 @@ class Lexicon:
         kept = _most_telling(problem)
         self.names, self._columns = [problem.names[j] for j in kept], problem.columns[kept]
         self._powers: dict[tuple[int, int], Floats] = {}
+        self.max_size = problem.knowledge.max_size or math.inf
         self._least = -MOST_POWER if settings.allows(problem.knowledge, U / V) else 0
         self.columns: Terms = np.eye(len(kept), len(kept) + 1, 1, np.int16)
 
@@ -106,7 +107,7 @@ class Lexicon:
     def allowed(self, terms: Terms) -> Terms:
         powers = terms[:, 1:]
         inside = ((powers >= self._least) & (powers <= MOST_POWER)).all(axis=1)
-        return terms[inside & powers.any(axis=1)]
+        return terms[inside & powers.any(axis=1) & (self.sizes(terms) <= self.max_size)]
 
     def prices(self, terms: Terms) -> Floats:
         """Nats to name each term's function, columns and exponents, and for its weight."""
@@ -194,5 +195,5 @@ def _most_telling(problem: Problem) -> NDArray[np.intp]:
     if len(problem.names) <= MOST_COLUMNS:
         return np.arange(len(problem.names))
     ranks = np.vstack([problem.columns, problem.y]).argsort(kind="stable").argsort()
-    ranks = ranks - (len(problem.y) - 1) / 2
-    return np.sort(np.argsort(-np.abs(ranks[:-1] @ ranks[-1]), kind="stable")[:MOST_COLUMNS])
+    centred = ranks - (len(problem.y) - 1) / 2
+    return np.sort(np.argsort(-np.abs(centred[:-1] @ centred[-1]), kind="stable")[:MOST_COLUMNS])
