@@ -6,63 +6,49 @@ import io
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Annotated
 
-import typer
+import click
 
 from lawfit.cli.finding import find
 from lawfit.cli.fitting import fit
 from lawfit.cli.models import export, predict
-from lawfit.cli.output import say, tell
+from lawfit.cli.options import option
+from lawfit.cli.output import tell
 from lawfit.cli.tables import show
 from lawfit.errors import InputError
 
-app = typer.Typer(
-    add_completion=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
 
-
-def _version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        say(f"lawfit {version('lawfit')}")
-        raise typer.Exit
-
-
-@app.callback()
-def lawfit(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_version, help="Show the version and exit.")
-    ] = False,
-) -> None:
-    """Turn a table of measurements into a formula.
-
-    \b
-      lawfit find planets.csv --target period
-      lawfit fit salary.csv "Salary = a*Years + b" --save best.json
-      lawfit predict best.json new.csv
-    """
-
-
-def serve(
-    port: Annotated[int, typer.Option(metavar="N", help="0 takes any free port.")] = 8765,
-    no_browser: Annotated[
-        bool, typer.Option("--no-browser", help="Only print the address.")
-    ] = False,
-) -> None:
+@click.command()
+@option("--port", "N", "Default: 8765. 0 takes any free port.", default=8765)
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+def serve(port: int, no_browser: bool) -> None:
     """Open a page, on this machine only, that does the same."""
     from lawfit import web
 
     web.serve(port=port, open_browser=not no_browser)
 
 
-for command in (find, fit, predict, export, show, serve):
-    app.command()(command)
+class _InOrder(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=_InOrder,
+    commands=[find, fit, predict, export, show, serve],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="lawfit", message="lawfit %(version)s")
+def lawfit() -> None:
+    """Turn a table of measurements into a formula.
+
+    \b
+      lawfit find planets.csv --target period
+      lawfit fit salary.csv "Salary = a*Years + b" --save best.json
+      lawfit predict best.json new.csv
+
+    A table is a file, a URL, or - for standard input.
+    """
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -72,7 +58,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
         try:
-            app(arguments, prog_name="lawfit")
+            lawfit(arguments, prog_name="lawfit", windows_expand_args=False)
         except InputError as error:
             tell(f"Error: {error}")
             sys.exit(2)

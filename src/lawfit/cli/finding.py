@@ -6,93 +6,15 @@ import inspect
 import json as jsonlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Context
+import click
 
-from lawfit.cli import options as shared
-from lawfit.cli.options import Repeated, listed, option, pairs
+from lawfit.cli import options
+from lawfit.cli.options import assignments, listed, option, repeated
 from lawfit.cli.output import Outputs, check_outputs, say, say_json
 from lawfit.cli.progress import showing_progress
 from lawfit.errors import InputError
-
-Text = str | None
-
-
-@shared.with_reading_options
-def find(
-    context: Context,
-    data: shared.Data,
-    target: Annotated[str, option("COLUMN", "What to explain: a column, or 'log(y)'.")],
-    inputs: Annotated[Repeated, option("A,B", "Columns to use. Default: all that can be.")] = None,
-    time_limit: Annotated[float, option("SECONDS", "Default: 30.")] = 30,
-    max_evaluations: Annotated[
-        int | None, option("N", "Stop after N candidates, for a repeatable result.")
-    ] = None,
-    jobs: Annotated[int, option("N", "Threads. Default: every core.", "--jobs", "--n-jobs")] = -1,
-    seed: Annotated[int, option("N", "Default: 0.", "--seed", "--random-state")] = 0,
-    method: Annotated[str, option("NAME", "auto (the default), gp or symtree.")] = "auto",
-    setting: Annotated[
-        Repeated, option("NAME=VALUE", "A method's setting, such as population=500.")
-    ] = None,
-    plot: shared.Plot = None,
-    plot_front: Annotated[Text, option("FILE", "Draw error against size.")] = None,
-    save: shared.Save = None,
-    report: shared.Report = None,
-    json: shared.Json = False,
-    where: shared.Where = None,
-    sigma: shared.Sigma = None,
-    weights: shared.Weights = None,
-    loss: Annotated[
-        Text, option("NAME", "squared, relative or robust. Default: by the data.")
-    ] = None,
-    operators: Annotated[Repeated, option("A,B", "What a formula may use: '+,*,exp'.")] = None,
-    max_size: Annotated[int | None, option("N", "The largest formula allowed.")] = None,
-    define: shared.Define = None,
-    units: Annotated[Repeated, option("COLUMN=UNIT", "Such as L=m,g=m/s^2,T=s.")] = None,
-    template: Annotated[Text, option("FORM", "A known outer form: 'm*f(L, g) + h(g)'.")] = None,
-    guess: Annotated[
-        Repeated, option("FORM", "A formula to start from. Repeatable.", "--guess", "--guesses")
-    ] = None,
-    monotonic: Annotated[Repeated, option("COLUMN=SIGN", "dose=1 rises, dose=-1 falls.")] = None,
-    checkpoint: Annotated[Text, option("FILE", "Keep saving the search here.")] = None,
-    resume: Annotated[Text, option("FILE", "Go on from a checkpoint.")] = None,
-    scheduler: Annotated[Text, option("ADDRESS", "Search on a Dask cluster.")] = None,
-) -> None:
-    """Discover a formula for one column.
-
-    Prints the best formula of each size, with its pick marked. Ctrl-C prints the best so far.
-    """
-    from lawfit import search
-
-    outputs = Outputs(save, report, plot, plot_front)
-    outputs.check([data, resume], checkpoint)
-    check_outputs([checkpoint], [data])
-    table = shared.read_table(context)
-    keywords: dict[str, Any] = {
-        **shared.shared_keywords(context, table.names),
-        "inputs": listed(inputs, table.names) or None,
-        "method": _method(method, pairs("--setting", setting, "population=500", _setting)),
-        "time_limit": time_limit,
-        "max_evaluations": max_evaluations,
-        "n_jobs": jobs,
-        "random_state": seed,
-        "operators": " ".join(listed(operators)).split() if operators else None,
-        "max_size": max_size,
-        "units": pairs("--units", listed(units), "L=m"),
-        "template": template,
-        "guesses": guess or None,
-        "monotonic": pairs("--monotonic", listed(monotonic), "dose=1", int),
-        "checkpoint": checkpoint,
-        "resume": resume,
-    }
-    with _cluster(scheduler) as client, showing_progress() as progress:
-        found = search.find(target, table, client=client, progress=progress, **keywords)
-    with outputs.written_after(found, [found.best]):
-        if json:
-            say_json(found.to_dict())
-        else:
-            say(str(found))
 
 
 def _setting(text: str) -> Any:
@@ -103,6 +25,67 @@ def _setting(text: str) -> Any:
         return jsonlib.loads(text.lower())
     except ValueError:
         return text
+
+
+@click.command()
+@click.argument("source", metavar="TABLE")
+@option("--target", "COLUMN", "What to explain: a column, or 'log(y)'. Required.")
+@repeated("--inputs", "A,B", "Columns to use. Default: all that can be.")
+@option("--time-limit", "SECONDS", "Default: 30.", default=30.0)
+@option("--max-evaluations", "N", "Stop after N candidates, for a repeatable result.", type=int)
+@option("n_jobs --jobs --n-jobs", "N", "Threads. Default: every core.", default=-1)
+@option("random_state --seed --random-state", "N", "Default: 0.", default=0)
+@option("--method", "NAME", "auto (the default), gp or symtree.", default="auto")
+@assignments("--setting", "NAME=VALUE", "A method's setting", "population=500", _setting)
+@option("--plot-front", "FILE", "Draw error against size.")
+@options.outputs
+@options.measurements
+@option("--loss", "NAME", "squared, relative or robust. Default: by the data.")
+@repeated("--operators", "A,B", "What a formula may use, such as '+,*,exp'.")
+@option("--max-size", "N", "The largest formula allowed.", type=int)
+@assignments("--units", "COLUMN=UNIT", "Units that must balance", "L=m,g=m/s^2,T=s")
+@option("--template", "FORM", "A known outer form, such as 'm*f(L, g) + h(g)'.")
+@repeated("guesses --guess --guesses", "FORM", "A formula to start from. Repeatable.")
+@assignments("--monotonic", "COLUMN=SIGN", "1 rises and -1 falls", "dose=1", int)
+@option("--checkpoint", "FILE", "Keep saving the search here.")
+@option("--resume", "FILE", "Go on from a checkpoint.")
+@option("--scheduler", "ADDRESS", "Search on a Dask cluster.")
+@options.reading
+def find(
+    source: str,
+    target: str | None,
+    setting: dict[str, Any] | None,
+    scheduler: str | None,
+    json: bool,
+    **given: Any,
+) -> None:
+    """Discover a formula for one column.
+
+    Prints the best formula of each size, with its pick marked. Ctrl-C prints the best so far.
+    """
+    from lawfit import search
+
+    outputs = Outputs(*map(given.pop, ("save", "report", "plot", "plot_front")))
+    outputs.check([source, given["resume"]], given["checkpoint"])
+    check_outputs([given["checkpoint"]], [source])
+    table = options.read_table(source, given)
+    if target is None:
+        columns = ", ".join(table.names[:20])
+        raise InputError(f"Name the column to explain with --target. The columns are {columns}.")
+    given |= {
+        "sigma": options.errors(given["sigma"], table.names),
+        "inputs": listed(given["inputs"], table.names) or None,
+        "method": _method(given["method"], setting),
+        "operators": " ".join(listed(given["operators"])).split() or None,
+        "guesses": list(given["guesses"]) or None,
+    }
+    with _cluster(scheduler) as client, showing_progress() as progress:
+        found = search.find(target, table, client=client, progress=progress, **given)
+    with outputs.written_after(found, [found.best]):
+        if json:
+            say_json(found.to_dict())
+        else:
+            say(str(found))
 
 
 def _method(name: str, settings: dict[str, Any] | None) -> Any:
@@ -132,7 +115,7 @@ def _cluster(address: str | None) -> Iterator[Any]:
     except ImportError:
         raise InputError("--scheduler needs Dask. Install lawfit with its extra, dask.") from None
     try:
-        client = Client(address, timeout=10)  # type: ignore[no-untyped-call]
+        client = Client(address, timeout=10)
     except (OSError, ValueError) as error:
         raise InputError(
             f"Cannot reach a Dask scheduler at {address}: {error}. "

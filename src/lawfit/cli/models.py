@@ -4,52 +4,54 @@ from __future__ import annotations
 
 import math
 from json import dumps
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, Context
+import click
 
-from lawfit.cli import options as shared
+from lawfit.cli import options
 from lawfit.cli.options import option
 from lawfit.cli.output import check_outputs, say, tell
 from lawfit.errors import InputError
 from lawfit.files import write_atomically
 
-Model = Annotated[str, Argument(metavar="MODEL", help="A file that --save wrote.")]
-Output = Annotated[str | None, option("FILE", "Write here, not to the screen.", "--output", "-o")]
+_output = option("--output -o", "FILE", "Write here, not to the screen.")
 
 
-@shared.with_reading_options
+@click.command()
+@click.argument("model")
+@click.argument("source", metavar="TABLE")
+@option("--band", "KIND", "Add limits: confidence (the curve) or prediction (a new point).")
+@option("--level", "SHARE", "The band's level. Default: 0.95.", type=float)
+@_output
+@options.json
+@options.reading
 def predict(
-    context: Context,
-    model: Model,
-    data: shared.Data,
-    band: Annotated[
-        str | None,
-        option("KIND", "Add limits: confidence (the curve) or prediction (a new point)."),
-    ] = None,
-    level: Annotated[float | None, option("SHARE", "The band's level. Default: 0.95.")] = None,
-    output: Output = None,
-    json: shared.Json = False,
+    model: str,
+    source: str,
+    band: Any,
+    level: float | None,
+    output: str | None,
+    json: bool,
+    **reading: Any,
 ) -> None:
-    """Apply a saved model to a table.
+    """Apply a model that --save wrote to a table.
 
     Prints CSV: the inputs and the prediction, one row for each row of the table.
     """
     from lawfit.fitting import load
     from lawfit.table import csv_text
 
-    check_outputs([output], [model, data])
+    check_outputs([output], [model, source])
     if level is not None and band is None:
         raise InputError("--level needs a band. Add --band confidence or --band prediction.")
     fit = load(model)
-    table = shared.read_table(context).with_origins(fit.origins)
+    table = options.read_table(source, reading).with_origins(fit.origins)
     target = fit.target.leaf if isinstance(fit.target.leaf, str) else str(fit.target)
     dated = {name: f"{name} ({origin})" for name, origin in fit.origins.items()}
     columns = {dated.get(name, name): table[name] for name in fit.inputs}
     results = {target: fit.predict(table)}
     if band is not None:
-        kind: Any = band
-        low, high = fit.band(table, 0.95 if level is None else level, kind, warn=False)
+        low, high = fit.band(table, 0.95 if level is None else level, band, warn=False)
         results |= {f"{target} low": low, f"{target} high": high}
     for name, values in results.items():
         columns[f"{name} (predicted)" if name in columns else name] = values
@@ -65,11 +67,11 @@ def predict(
         _deliver(csv_text(columns), output)
 
 
-def export(
-    model: Model,
-    to: Annotated[str, option("LANGUAGE", "latex, python, sympy, c, r or spreadsheet.")],
-    output: Output = None,
-) -> None:
+@click.command()
+@click.argument("model")
+@option("--to", "LANGUAGE", "latex, python, sympy, c, r or spreadsheet.", required=True)
+@_output
+def export(model: str, to: str, output: str | None) -> None:
     """Write a saved model in another language, with every digit."""
     from lawfit.fitting import load
 

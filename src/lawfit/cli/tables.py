@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import asdict
+from typing import Any
 
-from typer import Context
+import click
 
-from lawfit.cli import options as shared
+from lawfit.cli import options
 from lawfit.cli.output import say, say_json
 
 
-@shared.with_reading_options
-def show(context: Context, data: shared.Data, json: shared.Json = False) -> None:
+@click.command()
+@click.argument("source", metavar="TABLE")
+@options.json
+@options.reading
+def show(source: str, json: bool, **reading: Any) -> None:
     """Show how a table is understood.
 
     Lists its columns with their kinds, units, ranges and counts of missing cells.
@@ -19,7 +23,7 @@ def show(context: Context, data: shared.Data, json: shared.Json = False) -> None
     from lawfit.fitting.observations import counted
     from lawfit.fitting.report import aligned, printable
 
-    table = shared.read_table(context)
+    table = options.read_table(source, reading)
     columns = table.describe()
     notes = [*(column.problem for column in columns if column.problem), *table.notes]
     if json:
