@@ -1,6 +1,6 @@
 """Genetic programming beside gplearn's: population 1,000, 20 generations, 1,000 rows, one thread.
 
-python benchmarks/gp.py    (needs gplearn, which takes about a minute)
+python benchmarks/gp.py    (needs gplearn, which takes over a minute)
 
 Both use + - * /, sin, cos, log and sqrt, and otherwise their defaults. lawfit's time is that of
 the whole of `find`. Times are CPU seconds.
