@@ -14,10 +14,32 @@ from lawfit.kernels.algebra import dot, factorise, products, solve
 from lawfit.kernels.compiling import inner
 from lawfit.kernels.interpreter import backward, copy, forward
 from lawfit.kernels.tape import (
-    EXPONENT, FREE, KIND, LINEAR, MONOMIAL, POW, RAISE, REGISTER, RELATIVE, SCALE, Integers, Reals,
+    EXPONENT,
+    FREE,
+    KIND,
+    LINEAR,
+    MONOMIAL,
+    POW,
+    RAISE,
+    REGISTER,
+    RELATIVE,
+    SCALE,
+    Integers,
+    Reals,
 )  # fmt: skip
 from lawfit.kernels.workspace import (
-    ACCEPTED, DAMPING, GRAM, IS_LIVE, LIVE, LOWER, MOVE, MOVING, ORDER, SIZES, SLOTS, START,
+    ACCEPTED,
+    DAMPING,
+    GRAM,
+    IS_LIVE,
+    LIVE,
+    LOWER,
+    MOVE,
+    MOVING,
+    ORDER,
+    SIZES,
+    SLOTS,
+    START,
     Workspace,
 )  # fmt: skip
 

@@ -81,8 +81,10 @@ def _fit(
             effort += spent
         losses[c] = loss
         for p in range(len(constants)):
-            if roles[p, KIND] != EXPONENT:
+            if roles[p, KIND] != EXPONENT and constants[p] != 0:
                 constants[p] /= unit(p, constants, roles, work.vectors[SIZES])
+                if not 1e-250 < abs(constants[p]) < 1e250:
+                    losses[c] = np.inf
     return effort
 
 

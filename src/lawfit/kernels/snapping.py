@@ -15,7 +15,16 @@ from lawfit.kernels.compiling import inner
 from lawfit.kernels.descent import unit
 from lawfit.kernels.tape import EXPONENT, FREE, KIND, Integers, Reals
 from lawfit.kernels.workspace import (
-    COVARIANCE, DAMPING, GRAM, LOWER, MOVE, MOVING, SIZES, SNAPPED, START, Workspace,
+    COVARIANCE,
+    DAMPING,
+    GRAM,
+    LOWER,
+    MOVE,
+    MOVING,
+    SIZES,
+    SNAPPED,
+    START,
+    Workspace,
 )  # fmt: skip
 
 STUBBORN = 2  # in place of FREE: rounding it was tried, and lost more than predicted

@@ -16,14 +16,14 @@ from lawfit.search.found import Verdict
 from lawfit.search.knowledge import Knowledge
 from lawfit.search.method import EXACT, Candidate, Floats, description_length
 from lawfit.search.poles import has_pole, may_be_law, surroundings
-from lawfit.search.residuals import has_structure, row_weights, spread, unit_size
+from lawfit.search.residuals import has_structure, row_weights, spread, standardised, unit_size
 from lawfit.search.sampling import Sample
 
 CONTENDERS = 3  # refitted before the pick is made
 LUCK = 3.0  # nats by which the best of many tried formulas beats a constant on pure noise
 # Where a real effect leaves this much unexplained, many small ones are likelier than one law,
 # and prices are cut by this share.
-LAWLESS, LENIENCE = 0.08, 0.3
+LAWLESS, LENIENCE = 0.08, 0.2
 RIVAL = 4.6  # nats: odds of 100 to 1
 MOST_RIVALS = 3
 
@@ -44,7 +44,7 @@ class Choice:
     ) -> None:  # fmt: skip
         self.sample, self.observations, self.define = sample, observations, define
         self.loss, self.knowledge, rows = loss, knowledge, sample.rows
-        given = np.ones(len(rows.y)) if rows.sigma is None else 1 / rows.sigma
+        self.given = given = np.ones(len(rows.y)) if rows.sigma is None else 1 / rows.sigma
         with np.errstate(all="ignore"):
             favourite = np.nan_to_num(self._predict(candidates[0])) if candidates else rows.y
             weights = row_weights(loss, rows.y, favourite, given)
@@ -130,11 +130,12 @@ class Choice:
             return "approximation"
         if (chi2 := self.best.reduced_chi2) and chi2 > 1 + 5 * math.sqrt(2 / self.best.dof):
             return "approximation"
+        errors = standardised(self.loss, rows.y, self._predict(pick.candidate), self.given)
         columns = np.array(list(rows.columns.values()))
         used = np.array([label in self.best.inputs for label in rows.columns])
         return (
             "approximation"
-            if has_structure(pick.errors, columns[used], columns[~used])
+            if has_structure(errors, columns[used], columns[~used])
             else "noise"
         )
 

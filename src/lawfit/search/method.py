@@ -71,9 +71,12 @@ def description_length(price: float, unexplained: float, rows: int, constants: i
     """Nats for a formula and the data given it, when it leaves this share of the variance.
 
     Each fitted constant must be stated as precisely as the fit, which undoes one row's saving.
-    On a handful of rows, some formula among so many fits by luck, and prices count up to double.
+    Prices assume the digits that a thousand rows call for; fewer rows call for fewer. On a handful
+    of rows, one form among so many fits by luck, and structure counts for more.
     """
-    return price * min(2.0, 1 + (8 / rows) ** 2) + max(rows - constants, 0) / 2 * math.log(unexplained + EXACT)
+    price += (price - 5 * constants) * min(5 / rows, 1.0) ** 2
+    price -= constants * max(math.log(1000 / rows) / 2, 0.0) * 0.8
+    return price + max(rows - constants, 0) / 2 * math.log(unexplained + EXACT)
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,26 +36,31 @@ def row_weights(loss: Loss, y: Floats, predicted: Floats, given: Floats) -> Floa
     return given
 
 
+def standardised(loss: Loss, y: Floats, predicted: Floats, given: Floats) -> Floats:
+    """The errors, scaled so that noise would be of one size on every row."""
+    return (y - predicted) * given / (np.abs(predicted) + 1e-300 if loss == "relative" else 1.0)
+
+
 def misfit(errors: Floats, weights: Floats) -> float:
     """Nats a row for Gaussian errors whose sizes are in proportion to 1/weights."""
     return float(np.log(unit_size(errors * weights)) - np.log(weights).mean())
 
 
-def suitable_loss(y: Floats, predicted: Floats, current: Loss = "squared") -> Loss:
-    """Relative error where the target spans decades and its errors grow with it."""
+def suitable_loss(y: Floats, predicted: Floats, current: Loss, noisy: bool) -> Loss:
+    """Relative error where errors grow with the target, and it spans decades or fits closely."""
     if not (y.min() > 0 or y.max() < 0):
         return "squared"
     errors, weights = y - predicted, 1 / np.abs(y)
     decades = float(np.ptp(np.quantile(np.log10(weights), [0.02, 0.98])))
     share = unit_size(errors * weights)
     if share > 0.3:  # Too poor a fit to tell by; squares would see only the top decade.
-        return "relative" if decades > 4 else "squared"
+        return "relative" if decades > (1.5 if len(y) < 20 else 4) else "squared"
     gain = misfit(errors, np.ones(len(y))) - misfit(errors, weights)
-    return (
-        "relative"
-        if decades > 1.5 and gain > (0.0 if current == "relative" else 0.3) - 6 / len(y)
-        else "squared"
-    )
+    gain += 0.15 * (current == "relative")  # so that the choice does not flicker
+    if decades > 1.5:  # A few rows fitted by squares understate the gain.
+        return "relative" if gain > 0.3 - 6 / len(y) else "squared"
+    close = (noisy or current == "relative") and unit_size(errors) < 0.15 * y.std()
+    return "relative" if close and gain > 0.1 + 2 / len(y) else "squared"
 
 
 def has_structure(errors: Floats, used: Floats, others: Floats) -> bool:

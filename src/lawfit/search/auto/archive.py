@@ -68,6 +68,11 @@ class Archive:
             entry.effort = known.effort if known and entry.loss > 0.7 * known.loss else 0.0
             self.entries[entry.survey.skeleton], self._changed = entry, True
 
+    def remove(self, entry: Entry) -> None:
+        del self.entries[entry.survey.skeleton]
+        self._changed = bool(self.entries)
+        self.rank()
+
     def rank(self) -> None:
         """Count who beats whom, and drop the worst."""
         if not self._changed:
@@ -102,7 +107,9 @@ class Archive:
         Bands get most effort just below the price `reach`, and less and less beyond it, so
         that a stream of ever larger approximations cannot starve the simple formulas.
         """
-        if rng.random() < (0.3 if noisy else 0.15):  # Even a long approximation has clues for a simpler formula.
+        if rng.random() < (
+            0.3 if noisy else 0.15
+        ):  # Even a long approximation has clues for a simpler formula.
             return min(self.likeliest(8, noisy), key=lambda entry: entry.effort * rng.random())
         bands: dict[int, list[Entry]] = {}
         for entry in self.entries.values():

@@ -168,6 +168,17 @@ def wrap(bench: Bench) -> Sum | None:
     return bench.put(bench.language.call(name, inside, rng).scaled(reach))
 
 
+def soften(bench: Bench) -> Sum | None:
+    """A term that grows large becomes a logarithm that tends to it: u ~ log(exp(u) -+ 1)."""
+    values = bench.parent.values(bench.site.register)
+    sign = math.copysign(1, values[0])
+    if (sign * values).min() <= 0 or np.ptp(values) < 5 or np.abs(values).min() > 1:
+        return None
+    label = bench.rng.choice(("log_expm1", "log_expm1", "softplus"))
+    softened = apply(label, *scale(bench.site.terms, sign)).scaled(sign)
+    return bench.put(softened)
+
+
 def power_mean(bench: Bench) -> Sum | None:
     """a + b becomes (a^q + b^q)^(1/q), with q free."""
     whole = bench.rng.choice(bench.parent.sums)
@@ -296,6 +307,6 @@ def borrow(bench: Bench) -> Sum | None:
 
 EDITS: dict[Edit, float] = {
     refit: 0.7, drop_term: 2, drop_factor: 3, change_power: 2, swap_column: 0.5, recognise: 3.5, shift_column: 1.5,
-    wrap: 1, power_mean: 1.5, swap_function: 1,  multiply_out: 1.5, take_limit: 3,
+    wrap: 1, soften: 0.7, power_mean: 1.5, swap_function: 1,  multiply_out: 1.5, take_limit: 3,
     merge_brackets: 2, bump: 1, borrow: 1.5,
 }  # fmt: skip

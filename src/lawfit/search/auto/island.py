@@ -104,7 +104,9 @@ class Island:
             dive = self.rng.random() < (
                 0.5 if self.language.style.flat else 0.3 * (archive.best.loss > ROUGH)
             )
-            self.expand(archive.best if dive else archive.parent(self.rng, self.reach, memory.noisy))
+            self.expand(
+                archive.best if dive else archive.parent(self.rng, self.reach, memory.noisy)
+            )
         if self._score() < record - 1:
             memory.improved_at = memory.effort
 
@@ -124,9 +126,10 @@ class Island:
     def simplify(self) -> None:
         """Look for a cheaper way to write an exact formula."""
         failures = 0
-        while failures < (best := self.archive.best).price / 2 - 8:
+        while self.archive.entries and failures < (best := self.archive.best).price / 2 - 8:
             self.expand(best)
-            failures = 0 if self.archive.best.length < best.length - 0.1 else failures + 1
+            better = any(e.length < best.length - 0.1 for e in self.archive.entries.values())
+            failures = 0 if better else failures + 1
 
     def exercise(self) -> None:
         """Call every kernel once."""
@@ -169,6 +172,9 @@ class Island:
         menu, self._reach = self.menus[part or 0], self.reach
         self.memory.effort += 8 * PYTHON_EFFORT
         handicap = parent.loss_on(min(rows, FEW_ROWS)) / (entry.loss + FLOOR)
+        if not parent.loss < 100 * (entry.loss + FLOOR):  # Tidying lost it too many digits.
+            self.archive.remove(entry)
+            return
 
         children: list[Sum] = []
         with suppress(ArithmeticError, ValueError):  # A move's start may leave the range of floats.
@@ -200,7 +206,9 @@ class Island:
         if entry.price > 30 and not entry.beaten and rng.random() < (0.1 if entry.effort else 0.3):
             children = pruned(parent)
             return rng.sample(children, min(len(children), 16)), 0
-        if entry.loss < FLOOR or (not language.style.flat and rng.random() < (0.35 if self.memory.noisy else 0.2)):
+        if entry.loss < FLOOR or (
+            not language.style.flat and rng.random() < (0.35 if self.memory.noisy else 0.2)
+        ):
             return recast(parent, language, rng), 0
         if "sin" in offered and rng.random() < 0.1 + 0.5 / len(offered) ** 1.5:
             return waved(parent, menu, self.ground.phases, self.screen, rng)

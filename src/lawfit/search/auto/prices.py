@@ -18,7 +18,7 @@ OTHER_FUNCTION = 4.0  # one that the user listed
 DEFINED = 1.5  # one that the user took the trouble to define
 # Where one column acts linearly, it is no surprise that others do too, or that there is an offset.
 SLOPE_DISCOUNT, OFFSET_DISCOUNT = 5.0, 4.0
-COINCIDENCE = 1.5  # more, for a simple coefficient beside a fitted one
+COINCIDENCE = 3.0  # more, for a simple coefficient beside a fitted one
 
 # A fitted number also pays for its digits (see `description_length`), so a rare simple number
 # may be priced above these two and still be the cheaper choice.

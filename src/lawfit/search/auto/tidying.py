@@ -95,7 +95,7 @@ class _Product:
         return (Term(tuple(powers), tuple(calls), coefficient),)
 
     def take(self, term: Term, power: float, *, tidied: bool = True) -> None:
-        self.coefficient *= math.pow(term.coefficient, power)
+        self.multiply(term.coefficient, power)
         for index, exponent in term.powers:
             self.powers[index] = self.powers.get(index, 0.0) + exponent * power
         for (name, args), exponent in term.calls:
@@ -111,6 +111,12 @@ class _Product:
             else:
                 self.take_function(name, args, exponent)
 
+    def multiply(self, base: float, power: float) -> None:
+        vanishes = not (base and self.coefficient)
+        self.coefficient *= math.pow(base, power)
+        if not vanishes and not 1e-250 < abs(self.coefficient) < 1e250:
+            raise OverflowError
+
     def keep(self, name: str, args: tuple[Sum, ...], power: float) -> None:
         base = Call(name, args)
         self.calls[base] = self.calls.get(base, 0.0) + power
@@ -121,7 +127,7 @@ class _Product:
         for term in terms:
             lone = term.calls[0] if len(term.calls) == 1 and not term.powers else None
             if term.is_constant:
-                self.coefficient *= math.exp(term.coefficient)
+                self.multiply(math.e, term.coefficient)
             elif lone and lone[0].name == "log" and lone[1] == 1:
                 self.take_bracket(lone[0].args[0], term.coefficient)
             else:
@@ -135,7 +141,7 @@ class _Product:
         if name != TEMPLATE and all(term.is_constant for arg in args for term in arg):
             values = [sum(term.coefficient for term in arg) for arg in args]
             value = evaluate(function.shown, dict(zip(function.arguments, values, strict=True)))
-            self.coefficient *= math.pow(float(value), power)
+            self.multiply(float(value), power)
             return
         arg, sign = args[0], 1
         if name == "log" and len(arg) == 1:
@@ -148,7 +154,7 @@ class _Product:
             if len(powers) == 1 and not calls and self.language.positive[powers[0][0]]:
                 index, exponent = powers[0]
                 if exponent > 0 or power.is_integer():
-                    self.coefficient *= math.pow(exponent, power)
+                    self.multiply(exponent, power)
                     arg = (Term(((index, 1.0),), (), math.pow(coefficient, 1 / exponent)),)
         if function.parity and power.is_integer():
             if arg[-1].coefficient < 0:
@@ -159,12 +165,12 @@ class _Product:
                 arg = (Term(coefficient=phase), *arg[1:]) if abs(phase) > 1e-10 else arg[1:]
                 quarters += name == "cos"
                 name, sign = ("sin", "cos")[quarters % 2], -sign if quarters % 4 > 1 else sign
-            self.coefficient *= math.pow(sign, power)
+            self.multiply(sign, power)
         self.keep(name, tuple([_factored(a, self.language) for a in (arg, *args[1:])]), power)
 
     def take_bracket(self, total: Sum, power: float) -> None:
         if not total:
-            self.coefficient *= math.pow(0.0, power)
+            self.multiply(0.0, power)
         elif len(total) > 1:
             total = self.rescaled(self.shifted(self.unshared(total, power), power), power)
             self.keep(BRACKETS, (tuple(sorted(total)),), power)
@@ -243,7 +249,7 @@ class _Product:
             return round(nats, 6), len(anchor.powers) + len(anchor.calls)
 
         size = abs(min(total, key=price).coefficient)
-        self.coefficient *= math.pow(size, power)
+        self.multiply(size, power)
         return tuple(
             [Term(t.powers, t.calls, clean_coefficient(t.coefficient / size)) for t in total]
         )

@@ -81,6 +81,7 @@ class View(NamedTuple):
             tries[chosen] += 1
             return chosen
 
+        outer |= {("exp", 1.0)} if loss == "relative" else set()
         label = choose({
             label: lens.weight * (3 if (lens.needs, lens.power) in outer and label != PLAIN else 1)
             for label, lens in LENSES.items()
@@ -95,7 +96,8 @@ class View(NamedTuple):
             for style, weight in STYLES.items()
         })  # fmt: skip
         floor = rng.choice((None, None, None, 1.0) if noisy else (None, 1.0, 0.1))
-        floor = floor if loss != "relative" else None
+        if loss == "relative":  # It is flat where a formula is far too small, so try squares too.
+            loss, floor = ("squared", floor) if floor and label == PLAIN else (loss, None)
         return cls(
             loss, guide, label, sign if LENSES[label].even else 1.0, floor, noisy, style, groups
         )

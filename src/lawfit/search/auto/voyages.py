@@ -26,7 +26,7 @@ from lawfit.search.auto.views import View, ground_of
 from lawfit.search.auto.writing import read, write
 from lawfit.search.method import EXACT, Budget, Candidate, Problem, Round, Stop
 from lawfit.search.pools import Pool
-from lawfit.search.residuals import has_structure, suitable_loss
+from lawfit.search.residuals import has_structure, standardised, suitable_loss
 from lawfit.search.templates import match
 
 ISLANDS = 4  # whatever the number of threads, so that a seed repeats
@@ -111,7 +111,7 @@ class Fleet:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.rng = problem, Random(problem.seed)
         self.language = ground_of(problem).language
-        loss = problem.loss or suitable_loss(problem.y, 0 * problem.y)
+        loss = problem.loss or suitable_loss(problem.y, 0 * problem.y, "squared", False)
         guide = number(np.median(problem.y)) if loss == "robust" else None
         self.home = self._voyage(
             View(loss, guide), [*filter(None, map(self._read, problem.starts))]
@@ -206,8 +206,10 @@ class Fleet:
         predicted = problem.predict(formula)
         if not np.isfinite(predicted).all():
             return
-        wanted = View(problem.loss or suitable_loss(problem.y, predicted, view.loss), formula)
-        errors = (problem.y - predicted) * wanted.target(problem)[1]
+        wanted = View(
+            problem.loss or suitable_loss(problem.y, predicted, view.loss, self.noisy), formula
+        )
+        errors = standardised(wanted.loss, problem.y, predicted, problem.weights)
         scatter = float(np.median(np.abs(errors)))
         if wanted.loss != view.loss or (view.loss == "robust" and scatter < 0.85 * self.scatter):
             inbox = self.home.inbox + [entry.model for entry in self.home.archive.front(4)]
@@ -223,7 +225,11 @@ class Fleet:
             return "exact"
         # The more there is to a formula, the more rivals it has that are yet to be tried.
         terms = sum(1 for _ in all_terms(best.model))
-        patience = SECOND * (0.2 + best.price * terms**0.5 / 25) / (1 + self.problem.absolute)
+        patience = (
+            SECOND
+            * (0.3 + best.price * terms**0.5 / 45 + (not columns_of(best.model)))
+            / (1 + self.problem.absolute)
+        )
         if self.noisy and self.effort - self.improved_at > patience:
             return "noise"
         return None

@@ -1,0 +1,102 @@
+"""The search on long and wide tables, on threads and on workers, and over a long run.
+
+python benchmarks/scale.py [long] [wide] [threads] [workers] [memory]
+
+Each table is searched in a new process, so that its peak memory is its own.
+"""
+
+import multiprocessing
+import resource
+import sys
+import time
+
+import numpy as np
+
+import lawfit
+
+
+def law_table(rows, columns):
+    rng = np.random.default_rng(0)
+    data = {f"x{j}": rng.uniform(1, 5, rows) for j in range(columns)}
+    y = 2.7 * data["x0"] * data["x1"] / (1.9 + data["x2"] ** 2) + 0.8 * data["x3"]
+    y += rng.normal(0, 0.05, rows)
+    return data | {"y": y}
+
+
+def lawless_table(rows=2000):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-1, 2, (6, rows))
+    y = np.floor(2 * x[0]) * x[1] + np.maximum(x[2], x[3]) ** 2 + np.sign(x[4]) + x[5] % 0.9
+    return {f"x{j}": column for j, column in enumerate(x)} | {"y": y}
+
+
+def peak_megabytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+
+
+def timed(data, **options):
+    began = time.perf_counter()
+    found = lawfit.find("y", data, **options)
+    return found, time.perf_counter() - began
+
+
+def search_law(rows, columns):
+    lawfit.find("y", law_table(20, 4), max_evaluations=1)
+    found, seconds = timed(law_table(rows, columns), time_limit=10)
+    print(
+        f"{rows:>10,} x {columns:<4}{seconds:5.1f} s  peak {peak_megabytes():5.0f} MB, "
+        f"table {8e-6 * rows * (columns + 1):4.0f} MB  {found.best.formula.text(3)}"
+    )
+
+
+def alone(*sizes):
+    for size in sizes:
+        process = multiprocessing.get_context("spawn").Process(target=search_law, args=size)
+        process.start()
+        process.join()
+
+
+def long():
+    alone((10**6, 4), (10**7, 4))
+
+
+def wide():
+    alone((2000, 20), (2000, 200))
+
+
+def threads():
+    lawfit.find("y", law_table(20, 4), max_evaluations=1)
+    for rows in (300, 3000):
+        budget = {"time_limit": None, "max_evaluations": 6000}
+        (one, slow), (two, fast) = (timed(lawless_table(rows), n_jobs=n, **budget) for n in (1, 2))
+        same = [fit.formula for fit in one.front] == [fit.formula for fit in two.front]
+        print(f"{rows:5} rows: {slow:.1f} s, {fast:.1f} s on two: {slow / fast:.2f}x, same front: {same}")
+
+
+def workers():
+    from distributed import LocalCluster
+
+    rates = []
+    for count in (1, 2):
+        settings = {"n_workers": count, "threads_per_worker": 1, "dashboard_address": None}
+        with LocalCluster(**settings) as cluster, cluster.get_client() as client:
+            lawfit.find("y", lawless_table(300), client=client, time_limit=3)
+            found, seconds = timed(lawless_table(300), client=client, time_limit=12)
+            rates.append(found.evaluations / seconds)
+    print(f"evaluations a second: {rates[0]:.0f}, {rates[1]:.0f} on two: {rates[1] / rates[0]:.2f}x")
+
+
+def memory(minutes=10):
+    peaks = {}
+
+    def note(progress):
+        peaks[int(progress.seconds // 60)] = round(peak_megabytes())
+
+    steps = {"x": (x := np.linspace(0, 9, 500)), "y": np.floor(x) ** 2 % 7 + x % 0.37}
+    found = lawfit.find("y", steps, time_limit=60 * minutes, n_jobs=1, progress=note)
+    print(f"peak MB by minute: {list(peaks.values())}; stopped by {found.stopped}")
+
+
+if __name__ == "__main__":
+    for check in sys.argv[1:] or ("long", "wide", "threads", "workers"):
+        {f.__name__: f for f in (long, wide, threads, workers, memory)}[check]()
