@@ -139,3 +139,15 @@ def test_compare_is_fair():
         lawfit.compare(["y = a*x", "log(y) = a*x"], LINE)
     with pytest.raises(lawfit.InputError, match="list of formulas"):
         lawfit.compare("y = a*x", LINE)
+
+
+def test_a_long_prediction_counts_the_rows_not_to_trust():
+    fit = lawfit.fit("y = a*sqrt(x)", {"x": X, "y": 2 * np.sqrt(X) + NOISE})
+    x = np.full(1_200_000, 4.0)
+    x[[5, 700_000, -1]] = np.nan, -1, 99
+    with pytest.warns(UserWarning) as caught:
+        predicted = fit.predict({"x": x})
+    undefined, outside = (str(warning.message) for warning in caught)
+    assert "NaN or infinite on 2 rows" in undefined and "on 2 rows of 1,200,000" in outside
+    np.testing.assert_array_equal(predicted, fit.predict({"x": x}, warn=False))
+    assert predicted[-1] == approx(fit.values["a"] * 99**0.5)

@@ -54,6 +54,14 @@ def test_long_columns_and_several_formulas():
         np.testing.assert_allclose(value, wanted, 1e-14)
 
 
+def test_blocks_give_what_whole_columns_do(formulas, rows, monkeypatch):
+    groups = [[expr] for expr in formulas] + [formulas[i : i + 6] for i in range(0, 600, 6)]
+    whole = [evaluate_all(group, rows) for group in groups]
+    monkeypatch.setattr("lawfit.formula.evaluation._BLOCK", 7)
+    for group, expected in zip(groups, whole, strict=True):
+        np.testing.assert_allclose(evaluate_all(group, rows), expected, 1e-12, 1e-300)
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -3,61 +3,78 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 
 from lawfit.fitting.observations import counted
 from lawfit.fitting.rows import Floats
-from lawfit.formula import Expr, Program, decimal, quote
+from lawfit.formula import Expr, Program, bounds, decimal, quote
 
-_BLOCK = 65_536
+_ROWS_A_THREAD = 500_000
+_FEW_ROWS = 100_000  # Quicker to check than to prove finite.
+
+
+Ranges = Mapping[str, tuple[float, float]]
 
 
 def predict_rows(
-    formula: Expr,
-    columns: Mapping[str, Floats],
-    count: int,
-    ranges: Mapping[str, tuple[float, float]],
+    formula: Expr, columns: Mapping[str, Floats], count: int, ranges: Ranges | None
 ) -> tuple[Floats, list[str]]:
-    """Predictions and cautions. Each block is checked while it is still in the cache."""
+    """Predictions and, if the fitted `ranges` are given, cautions about them."""
     program, predicted = Program([formula]), np.empty((1, count))
+    watch = None if ranges is None else _Watch(formula, ranges, count)
 
-    def fill(first: int) -> Counter[str | None]:
-        """Counts rows outside each input's range, and under None those that are undefined."""
-        block = {name: values[first : first + _BLOCK] for name, values in columns.items()}
-        program(block, result := predicted[:, first : first + _BLOCK])
-        counts = Counter[str | None](
-            {None: result.size - int(np.count_nonzero(np.isfinite(result)))}
-        )
-        for name, values in block.items():
-            low, high = ranges[name]
-            slack = 1e-9 * (high - low)
-            if not low - slack <= values.min() <= values.max() <= high + slack:
-                counts[name] = int(
-                    np.count_nonzero((values < low - slack) | (values > high + slack))
-                )
-        return counts
+    def fill(rows: slice) -> None:
+        own = {name: values[rows] for name, values in columns.items()}
+        program.by_blocks(own, predicted[:, rows], watch.inspect if watch else None)
 
-    firsts = range(0, count, _BLOCK)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    threads = min(cores or 1, len(firsts) // 8, 4)  # More would only wait for memory.
+    threads = min(cores or 1, count // _ROWS_A_THREAD, 4)  # More would only wait for memory.
     if threads < 2:
-        outside = sum(map(fill, firsts), Counter[str | None]())
+        fill(slice(None))
     else:
+        parts = [slice(count * i // threads, count * (i + 1) // threads) for i in range(threads)]
         with ThreadPoolExecutor(threads) as pool:
-            outside = sum(pool.map(fill, firsts), Counter[str | None]())
-    undefined = outside[None]
-    cautions = [
-        f"Extrapolating: {quote(name)} is outside the fitted range, {decimal(ranges[name][0], 10)} "
-        f"to {decimal(ranges[name][1], 10)}, on {counted(outside[name], 'row')} of {count:,}."
-        for name in columns
-        if outside[name]
-    ]
-    if undefined:
-        reason = "an input is missing, or outside the formula's domain"
-        rows = counted(undefined, "row")
-        cautions.insert(0, f"The prediction is NaN or infinite on {rows} of {count:,}: {reason}.")
-    return predicted[0], cautions
+            list(pool.map(fill, parts))
+    return predicted[0], list(watch.cautions()) if watch else []
+
+
+class _Watch:
+    """Counts the rows that lie outside an input's range, and those with no finite prediction."""
+
+    def __init__(self, formula: Expr, ranges: Ranges, count: int):
+        self.ranges, self.count = ranges, count
+        self.limits = {
+            name: (low - 1e-9 * (high - low), high + 1e-9 * (high - low))
+            for name, (low, high) in ranges.items()
+        }
+        self.finite_within = count > _FEW_ROWS and np.isfinite(bounds(formula, self.limits)).all()
+        # An entry a block, since threads may append but not add.
+        self.outside: dict[str, list[Any]] = {name: [] for name in ranges}
+        self.undefined: list[Any] = []
+
+    def inspect(self, block: Mapping[str, Floats], predicted: Floats) -> None:
+        trusted = self.finite_within
+        for name, values in block.items():
+            low, high = self.limits[name]
+            if not low <= np.minimum.reduce(values) <= np.maximum.reduce(values) <= high:
+                self.outside[name].append(np.count_nonzero((values < low) | (values > high)))
+                trusted = False
+        if not trusted:
+            self.undefined.append(predicted.size - np.count_nonzero(np.isfinite(predicted)))
+
+    def cautions(self) -> Iterator[str]:
+        if rows := sum(self.undefined):
+            yield (
+                f"The prediction is NaN or infinite on {counted(rows, 'row')} of {self.count:,}: "
+                "an input is missing, or outside the formula's domain."
+            )
+        for name, (low, high) in self.ranges.items():
+            if rows := sum(self.outside[name]):
+                yield (
+                    f"Extrapolating: {quote(name)} is outside the fitted range, {decimal(low, 10)} "
+                    f"to {decimal(high, 10)}, on {counted(rows, 'row')} of {self.count:,}."
+                )

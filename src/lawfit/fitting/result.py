@@ -248,8 +248,9 @@ class Fit:
         columns = {name: table[name] for name in self.ranges}
         for name in columns.keys() & table.origins.keys() - self.origins.keys():
             raise InputError(f"{quote(name)} holds dates, but was fitted as numbers. Give numbers.")
-        predicted, cautions = predict_rows(self.formula, columns, table.rows, self.ranges)
-        for caution in cautions if warn else ():
+        ranges = self.ranges if warn else None
+        predicted, cautions = predict_rows(self.formula, columns, table.rows, ranges)
+        for caution in cautions:
             warnings.warn(caution, stacklevel=3)
         return columns, predicted
 

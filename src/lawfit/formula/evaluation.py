@@ -18,6 +18,8 @@ from lawfit.formula.tokens import quote
 
 _BLOCK = 65_536  # Rows whose temporaries stay in the processor's cache.
 
+Columns = dict[str, NDArray[np.float64]]
+
 
 def evaluate(expr: Expr, values: Mapping[str, ArrayLike]) -> NDArray[np.float64]:
     """The formula's value in a new float64 array: NaN outside its domain, with no warning.
@@ -40,10 +42,8 @@ def evaluate_all(exprs: Sequence[Expr], values: Mapping[str, ArrayLike]) -> NDAr
     result = np.empty((len(exprs), *shape))
     if len(shape) != 1 or shape[0] <= _BLOCK:
         program(inputs, result)
-        return result
-    for start in range(0, shape[0], _BLOCK):
-        rows = slice(start, start + _BLOCK)
-        program({name: a[rows] if a.size > 1 else a for name, a in inputs.items()}, result[:, rows])
+    else:
+        program.by_blocks(inputs, result)
     return result
 
 
@@ -55,6 +55,7 @@ class _Step:
     output: int | None = None  # The row of the result that this step fills.
     fragile: Expr | None = None  # The formula to compute again where it may have overflowed.
     spare: int | None = None  # A temporary that this step is last to read, and may overwrite.
+    buffer: int = 0  # Where it writes when run by blocks.
     finished: list[int] = field(default_factory=list)  # Slots that no later step reads.
 
 
@@ -74,6 +75,7 @@ class Program:
                 if slot in self.exponential:
                     self.steps[slot].fragile = expr
         self.order = self.schedule()
+        self.buffers = self.share_buffers()
 
     def __call__(
         self, values: Mapping[str, ArrayLike], out: NDArray[np.float64] | None = None
@@ -83,24 +85,57 @@ class Program:
         A value has only the shape that its own names give it, and may be one of the inputs.
         """
         inputs = {name: np.asarray(values[name], np.float64) for name in self.names}
+        alarms: dict[str, int] = {}
+        with _listening(alarms):
+            return self.run(inputs, out, None, alarms)
+
+    def by_blocks(
+        self,
+        values: Mapping[str, NDArray[Any]],
+        out: NDArray[np.float64],
+        inspect: Callable[[Columns, NDArray[np.float64]], None] | None = None,
+    ) -> None:
+        """Fill `out` from long columns. `inspect` sees each block while it is still in the cache.
+
+        Blocks share their temporaries, since fresh memory costs more than the arithmetic.
+        """
+        scratch = np.empty((self.buffers, min(_BLOCK, out.shape[1])))
+        alarms: dict[str, int] = {}
+        with _listening(alarms):
+            for first in range(0, out.shape[1], _BLOCK):
+                rows = slice(first, first + _BLOCK)
+                inputs = {
+                    name: np.asarray(column[rows] if column.size > 1 else column, np.float64)
+                    for name, column in values.items()
+                }
+                block = out[:, rows]
+                buffers = list(scratch[:, : block.shape[1]])
+                if len(block) == 1:  # Only the last step fills it, so the others may work there.
+                    buffers[:1] = block
+                self.run(inputs, block, buffers, alarms)
+                if inspect:
+                    inspect(inputs, block)
+                alarms.clear()
+
+    def run(self, inputs: Columns, out: Any, scratch: Any, alarms: dict[str, int]) -> list[Any]:
         slots = self.slots.copy()
         for name, slot in self.names.items():
             slots[slot] = inputs[name]
-        alarms: dict[str, int] = {}  # The processor reports leaving float64's range at no cost.
-        with np.errstate(all="ignore", over="call", under="call", call=alarms.__setitem__):
-            for step in self.order:
-                args = [slots[arg] for arg in step.args]
-                target = None
-                if out is not None and step.output is not None:
-                    target = out[step.output, ...]
-                elif step.spare is not None:
-                    target = _reusable(slots[step.spare], args)
-                value = step.function(*args, out=target)
-                if alarms and step.fragile:
-                    value = _rescue(step.fragile, value, inputs)
-                slots[step.slot] = value
-                for arg in step.finished:
-                    slots[arg] = None
+        for step in self.order:
+            args = [slots[arg] for arg in step.args]
+            target = None
+            if out is not None and step.output is not None:
+                target = out[step.output, ...]
+            elif scratch is not None:
+                target = scratch[step.buffer]
+            elif step.spare is not None:
+                target = _reusable(slots[step.spare], args)
+            value = step.function(*args, out=target)
+            if alarms and step.fragile:
+                value = _rescue(step.fragile, value, inputs)
+            slots[step.slot] = value
+            for arg in step.finished:
+                slots[arg] = None
         for row, slot in enumerate(self.outputs):
             if out is not None and (slot not in self.steps or self.steps[slot].output != row):
                 out[row] = slots[slot]
@@ -179,6 +214,21 @@ class Program:
                 needed.update(step.args)
                 order.append(step)
         return order[::-1]
+
+    def share_buffers(self) -> int:
+        """Give each step a buffer that no later step still reads, and count the buffers."""
+        free: list[int] = []
+        count = 0
+        for step in self.order:
+            free += {self.steps[arg].buffer for arg in step.finished if arg in self.steps}
+            if step.output is None:
+                step.buffer, count = (free.pop(), count) if free else (count, count + 1)
+        return count
+
+
+def _listening(alarms: dict[str, int]) -> np.errstate:
+    """The processor reports leaving float64's range at no cost."""
+    return np.errstate(all="ignore", over="call", under="call", call=alarms.__setitem__)
 
 
 def _reusable(array: Any, args: list[Any]) -> Any:
