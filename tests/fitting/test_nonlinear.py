@@ -133,3 +133,12 @@ def test_polish_is_bounded_and_never_worse_than_its_start(loss, monkeypatch):
         assert after.scores.log_likelihood >= before.scores.log_likelihood
         assert after.mse == approx(np.mean(after.residuals**2))
         assert len(passes) <= 40
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_pulse_has_positive_rise_and_fall_times(seed):
+    t = np.linspace(-20, 100, 120)
+    y = 2 * np.exp(-(t + 5) / 14) / (1 + np.exp(-(t + 5) / 3))
+    y += np.random.default_rng(seed).normal(0, 0.01, len(t))
+    fit = lawfit.fit("y = A*exp(-(t - t0)/fall)/(1 + exp(-(t - t0)/rise))", {"t": t, "y": y})
+    assert fit.values == pytest.approx({"A": 2, "t0": -5, "fall": 14, "rise": 3}, rel=0.1)

@@ -6,6 +6,7 @@ from itertools import combinations, combinations_with_replacement, islice
 
 import numpy as np
 
+from lawfit.fitting.descent import descend
 from lawfit.fitting.model import Model, signed_terms
 from lawfit.fitting.rows import Floats, Indices, Mask, Rows
 from lawfit.fitting.trials import Trials
@@ -38,9 +39,8 @@ def plainest_twin(model: Model, rows: Rows, theta: Floats, start: Floats) -> Flo
     def oddness(twins: Floats) -> Floats:
         distance = 10 * np.abs(twins - start) / (np.abs(twins) + np.abs(start) + 1e-300)
         unwrapped = is_phase & (np.abs(twins - origin) > np.pi)
-        total: Floats = (np.where(np.isnan(start), (twins < 0) * minus, distance) + unwrapped).sum(
-            1
-        )
+        faults = np.where(np.isnan(start), (twins < 0) * minus, distance) + unwrapped
+        total: Floats = faults.sum(axis=1)
         for swap in swaps:
             for first in np.flatnonzero((swap != np.arange(len(swap))) & ~model.linear)[:1]:
                 lead = start[first] - start[swap[first]]
@@ -59,6 +59,13 @@ def plainest_twin(model: Model, rows: Rows, theta: Floats, start: Floats) -> Flo
         if not odd.min() < odd[0] - 1e-7:
             break
         theta = twins[odd.argmin()]
+
+    # Some twins are no mere change of sign: a pulse's rise and fall times can trade places.
+    if (negative := (theta < 0) & np.isnan(start) & ~model.linear & ~is_phase).sum() > 1:
+        end = descend(model, curve, model.clip(np.where(negative, -theta, theta)), most_steps=30)
+        if end and same(end.theta[None])[0]:
+            twins = np.array([theta, end.theta])
+            theta = twins[int(np.diff(oddness(twins))[0] < -0.5)]
     return theta
 
 
