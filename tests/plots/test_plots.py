@@ -45,6 +45,16 @@ def test_several_inputs_show_observed_against_predicted():
     assert main.containers[0].has_yerr
 
 
+def test_an_input_with_few_values_gives_a_curve_for_each():
+    runs = np.tile([1.0, 2.0, 5.0], 10)
+    fit = lawfit.fit("y = a*x*z", {"x": X, "z": runs, "y": DATA["y"] * runs})
+    main, below = drawn(fit.plot())
+    assert keys(main.get_legend()) == ["1", "2", "5"]
+    assert (main.get_legend().get_title().get_text(), below.get_xlabel()) == ("z", "x")
+    x, y = main.lines[-2].get_data()
+    np.testing.assert_allclose(y, fit.values["a"] * x * 5)
+
+
 @pytest.mark.parametrize("other", ["y = a", "y = a*x + b*z"])
 def test_forms_share_a_figure(other):
     figure = lawfit.compare(["y = a*x", other], DATA).plot()
@@ -92,8 +102,10 @@ def test_a_saved_model_shows_its_curve_if_it_has_one():
         replace(lawfit.fit("y = a*x*z", DATA), observations=None).plot()
 
 
-def test_a_long_formula_is_shortened():
-    assert lawfit.fit("y = poly(x, z, 4)", DATA).plot().axes[0].get_title().endswith("…")
+def test_a_long_formula_is_wrapped_and_a_longer_one_shortened():
+    long, longer = (lawfit.fit(f"y = poly(x, z, {degree})", DATA) for degree in (4, 5))
+    assert long.plot().axes[0].get_title().replace("\n", " ") == long.equation()
+    assert longer.plot().axes[0].get_title().endswith("…")
 
 
 def test_front_and_history_show_an_exact_fit_too():

@@ -1,4 +1,7 @@
-"""Fits over their data: a curve for one input, predicted against observed for more."""
+"""Fits over their data: a curve for one input, and predicted against observed for more.
+
+Where one of two inputs takes only a few values, as in a series of runs, each value gets a curve.
+"""
 
 from __future__ import annotations
 
@@ -21,6 +24,7 @@ Floats = NDArray[np.float64]
 _MOST_POINTS = 4_000
 _MOST_VECTOR_POINTS = 500  # More are drawn as one image, which keeps SVG and PDF files small.
 _MOST_ERROR_BARS = 200
+_MOST_SERIES = 8
 _DASHES = ("-", "--", "-.", ":", (0, (6, 1.5, 1, 1.5, 1, 1.5)))
 _MARKERS = "os^Dv"
 
@@ -43,6 +47,8 @@ class _Plot:
     def __init__(self, fits: Sequence[Fit]):
         self.fits, self.first, self.alone = fits, fits[0], len(fits) == 1
         inputs = {column: fit for fit in fits for column in fit.formula.names}
+        self.series = _series(self.first) if self.alone else None
+        inputs.pop(self.series or "", None)
         self.input = next(iter(inputs)) if len(inputs) == 1 else None
         self.owner = inputs[self.input] if self.input is not None else self.first
         self.relative = all(fit.loss == "relative" for fit in fits)
@@ -60,11 +66,14 @@ class _Plot:
             below.axhline(0, color=GREY, linewidth=0.8, zorder=1)
             if self.input is None:
                 self.against_predicted(axes, below)
+            elif self.series:
+                self.in_series(axes, below, self.input, self.series)
             else:
                 self.against_input(axes, below, self.input)
             below.set_ylim(np.array([-1.1, 1.1]) * np.abs(below.get_ylim()).max())
             self.figure.align_ylabels()
-        style.legend(axes, list(self.keys.values()), list(self.keys), below=not self.alone)
+        place = "right" if self.series else "inside" if self.alone else "below"
+        style.legend(axes, self.keys, place, self.label(name(self.series)) if self.series else None)
         return self.figure
 
     def against_input(self, axes: Axes, below: Axes, column: str) -> None:
@@ -78,7 +87,25 @@ class _Plot:
         _error_bars(axes, x, seen.y, seen, seen.input_sigma.get(column))
         self.curves(axes, column, x, seen.y)
         for i, fit in enumerate(self.fits):
-            self.residuals(below, i, x, seen, evaluate(fit.formula, seen.columns))
+            fitted = evaluate(fit.formula, seen.columns)
+            self.residuals(below, self.marks(i, len(x)), x, seen, fitted)
+
+    def in_series(self, axes: Axes, below: Axes, column: str, series: str) -> None:
+        seen = _shown(self.first)
+        style.dress(axes, y=self.label(seen.target))
+        below.set_xlabel(style.shortened(self.label(name(column)), 70))
+        _scale(axes, "y", seen.y)
+        spaced = np.geomspace if _scale(axes, "x", seen.columns[column]) else np.linspace
+        for i, level in enumerate(np.unique(seen.columns[series])):
+            run = seen.select(seen.columns[series] == level)
+            x, marks = run.columns[column], self.marks(i, len(seen.y))
+            grid = spaced(x.min(), x.max(), 300)
+            curve = evaluate(self.first.formula, {column: grid, series: level})
+            line = axes.plot(grid, curve, color=marks["color"], linewidth=1.2)[0]
+            self.keys[decimal(level, 10)] = line, axes.plot(x, run.y, **marks)[0]
+            _error_bars(axes, x, run.y, run, run.input_sigma.get(column))
+            self.residuals(below, marks, x, run, evaluate(self.first.formula, run.columns))
+        _frame(axes, seen.y)
 
     def curves(self, axes: Axes, column: str, x: Floats, y: Floats | None = None) -> None:
         spaced = np.geomspace if _scale(axes, "x", x) else np.linspace
@@ -114,7 +141,7 @@ class _Plot:
             self.keys[self.rows(seen) if self.alone else self.entry(i)] = points
             if self.alone:
                 _error_bars(axes, predicted, seen.y, seen)
-            self.residuals(below, i, predicted, seen, predicted)
+            self.residuals(below, self.marks(i, len(predicted)), predicted, seen, predicted)
             values += [seen.y, predicted[np.isfinite(predicted)]]
         both = np.concatenate(values)
         for which in "xy":
@@ -123,16 +150,19 @@ class _Plot:
         line = axes.plot(ends, ends, color=GREY, linewidth=1, zorder=1)[0]
         self.keys["Perfect prediction"] = line
 
-    def residuals(self, axes: Axes, i: int, x: Floats, seen: Observations, fitted: Floats) -> None:
+    def residuals(
+        self, axes: Axes, marks: dict[str, Any], x: Floats, seen: Observations, fitted: Floats
+    ) -> None:
         with np.errstate(all="ignore"):
             unit = np.abs(fitted) / 100 if self.relative else 1.0
             residuals = (seen.y - fitted) / unit
-        axes.plot(x, residuals, **self.marks(i, len(x)))
+        axes.plot(x, residuals, **marks)
         if self.alone and not self.relative:
             _error_bars(axes, x, residuals, seen)
 
     def marks(self, i: int, count: int) -> dict[str, Any]:
-        colour = INK if self.alone and self.input is not None else COLOURS[i % len(COLOURS)]
+        one_curve = self.alone and self.input is not None and not self.series
+        colour = INK if one_curve else COLOURS[i % len(COLOURS)]
         return _points(count) | {"color": colour, "marker": _MARKERS[i % len(_MARKERS)]}
 
     def entry(self, i: int) -> str:
@@ -151,6 +181,18 @@ class _Plot:
         unit = {k: v for fit in self.fits for k, v in (fit.origins | fit.units).items()}.get(column)
         stated = unit is None or any(f"{mark}{unit}" in column for mark in "([/")
         return column if stated else f"{column} ({unit})"
+
+
+def _series(fit: Fit) -> str | None:
+    """Of two inputs, the one that holds a few values while the other is swept."""
+    if fit.observations is None or len(names := fit.formula.names) != 2:
+        return None
+    columns = fit.observations.columns
+    levels = {column: len(np.unique(columns[column][:_MOST_POINTS])) for column in names}
+    series, swept = sorted(names, key=levels.__getitem__)
+    if levels[series] > _MOST_SERIES or levels[swept] < 5 or fit.rows < 4 * levels[series]:
+        return None
+    return series if len(np.unique(columns[series])) <= _MOST_SERIES else None
 
 
 def _shown(fit: Fit) -> Observations:

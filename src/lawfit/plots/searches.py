@@ -46,7 +46,7 @@ def plot_front(front: Sequence[Scored], best: Scored | None = None) -> Figure:
             color=ORANGE, markersize=11, fillstyle="none", markeredgewidth=1.5,
         )[0]  # fmt: skip
         style.title(axes, best.formula.latex(4), best.formula.text(4))
-    style.legend(axes, list(keys.values()), list(keys))
+    style.legend(axes, keys)
     return figure
 
 

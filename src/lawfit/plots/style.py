@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import re
+import textwrap
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -60,19 +61,25 @@ def logarithmic(axes: Axes, which: str, low: float, high: float) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def legend(axes: Axes, handles: list[Any], labels: list[str], below: bool = False) -> None:
+def legend(
+    axes: Axes, keys: dict[str, Any], place: str = "inside", heading: str | None = None
+) -> None:
+    """`keys` maps each label to what it explains. `place` is "inside", "below" or "right"."""
     style: dict[str, Any] = {"frameon": False, "fontsize": 8.5, "labelcolor": INK}
-    labels = [shortened(label, 85) for label in labels]
-    if below:
-        box = axes.figure.legend(handles, labels, loc="outside lower left", **style)
+    style |= {"title": heading and shortened(heading, 18), "title_fontsize": 9}
+    entries = list(keys.values()), [shortened(label, 85) for label in keys]
+    if place == "below":
+        box = axes.figure.legend(*entries, loc="outside lower left", **style)
+    elif place == "right":
+        box = axes.legend(*entries, loc="upper left", bbox_to_anchor=(1, 1), **style)
     else:
-        box = axes.legend(handles, labels, loc="best", **style)
-    for text in box.get_texts():
+        box = axes.legend(*entries, loc="best", **style)
+    for text in (box.get_title(), *box.get_texts()):
         text.set(**LITERAL)
 
 
 def title(axes: Axes, latex: str, text: str) -> None:
-    """A formula above the axes: typeset if it fits, and otherwise the start of its text."""
+    """A formula above the axes: typeset if it fits, and otherwise as a few lines of text."""
     if latex.count(r"\frac") == 1 and not re.search(r"\^\{[^}]*\\frac", latex):
         latex = latex.replace(r"\frac", r"\dfrac")  # There is room for it at full size.
     smallest, largest = _TITLE_SIZES
@@ -81,7 +88,8 @@ def title(axes: Axes, latex: str, text: str) -> None:
     if size >= smallest:
         axes.set_title(f"${latex}$", fontproperties=font, fontsize=size, color=INK, va="bottom")
     else:
-        axes.set_title(shortened(text, 80), fontsize=smallest, color=INK, **LITERAL)
+        lines = "\n".join(textwrap.wrap(shortened(text, 280), 78, break_on_hyphens=False))
+        axes.set_title(lines, fontsize=smallest, color=INK, **LITERAL)
 
 
 def _width(mathematics: str, font: FontProperties) -> float:
