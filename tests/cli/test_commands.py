@@ -33,6 +33,11 @@ def test_fit_passes_its_options_on(run):
     assert derived["input at 2.5"]["value"] == pytest.approx(derived["log(2)/k"]["value"])
 
 
+def test_a_curve_read_backwards_names_its_input(run):
+    expected = lawfit.fit("Salary = a*Years + b", "salary.csv").invert(50_000)
+    assert run(f"{LINE} --invert 5e4").out.endswith(f"Salary = 50000 at Years = {expected}\n")
+
+
 def test_several_forms_are_ranked_drawn_and_reported(run):
     outcome = run(
         "fit decay.csv 'y = a*t + b' 'y = a*exp(-k*t)' --save m.json --plot p.pdf --report r.html"
@@ -88,6 +93,8 @@ def test_names_stay_text(run):
         ("show nothing.csv", "no such file"),
         ("fit salary.csv 'Salary = a*Yeers + b'", "Did you mean Years"),
         ("fit salary.csv 'Salary = a*(Years'", "never closed"),
+        ("fit 'Salary = a*Years' salary.csv", "table comes first"),
+        ("find planets.csv", "--target. The columns are"),
         (f"{LINE} --start a", "Write it as --start k=2"),
         (f"{LINE} --bounds a=1", "k=0:10"),
         (f"{LINE} --fixed a=1,a=2", "twice"),

@@ -81,3 +81,9 @@ def test_fitting_and_printing_import_nothing_heavy():
         "print(*{'scipy', 'numba', 'sympy', 'matplotlib'} & set(sys.modules))"
     )
     assert not subprocess.check_output([sys.executable, "-c", code]).strip()
+
+
+def test_e_as_a_base_is_pointed_out():
+    data = {"x": [0, 1, 2, 3], "y": [1, 2.1, 3.9, 8]}
+    assert "write exp(" in lawfit.fit("y = a*e^x", data).notes[-1]
+    assert not lawfit.fit("y = e*x + b", data).notes

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,6 +11,7 @@ import click
 from lawfit.cli import options
 from lawfit.cli.options import assignments, option, repeated
 from lawfit.cli.output import Outputs, say, say_json
+from lawfit.errors import InputError
 
 if TYPE_CHECKING:
     from lawfit.fitting import Estimate
@@ -47,6 +49,8 @@ def fit(
     """
     from lawfit import fitting
 
+    if "=" in source and os.path.isfile(forms[-1]):
+        raise InputError("The table comes first: lawfit fit TABLE FORM.")
     outputs = Outputs(*map(keywords.pop, ("save", "report", "plot")))
     outputs.check([source])
     table = options.read_table(source, keywords)
@@ -54,15 +58,17 @@ def fit(
     ranking = fitting.compare(forms, table, **keywords) if forms[1:] else None
     fits = ranking or [fitting.fit(forms[0], table, **keywords)]
     best, result = fits[0], ranking or fits[0]
-    estimates = {text: best.derive(text) for text in derive}
-    estimates |= {f"input at {y:.15g}": best.invert(y) for y in invert}
+    derived = {text: best.derive(text) for text in derive}
+    inverted = {f"{y:.15g}": best.invert(y) for y in invert}
     with outputs.written_after(result, fits):
         if json:
-            derived = {"derived": {key: _plain(value) for key, value in estimates.items()}}
-            say_json(result.to_dict() | (derived if estimates else {}))
+            estimates = derived | {f"input at {y}": x for y, x in inverted.items()}
+            plain = {key: _plain(value) for key, value in estimates.items()}
+            say_json(result.to_dict() | ({"derived": plain} if plain else {}))
         else:
-            lines = "\n".join(f"{key} = {value}" for key, value in estimates.items())
-            say("\n\n".join(str(part) for part in (ranking, best, lines) if part))
+            lines = [f"{text} = {value}" for text, value in derived.items()]
+            lines += (f"{best.target} = {y} at {best.inputs[0]} = {x}" for y, x in inverted.items())
+            say("\n\n".join(str(part) for part in (ranking, best, "\n".join(lines)) if part))
 
 
 def _plain(estimate: Estimate) -> dict[str, Any]:

@@ -208,6 +208,8 @@ def _cautions(fit: Fit, model: Model, optimum: Optimum) -> Iterator[str]:
             f"The data cannot determine {loose}: {cause or 'other values fit just as well'}. "
             "For error bars, fix a parameter or simplify the form."
         )
+    if "e" in model.names and any(n.op == "pow" and n.args[0].leaf == "e" for n in walk(fit.form)):
+        yield "e was fitted as a parameter. For the exponential function, write exp(...)."
     for name, low, high in zip(model.names, model.low, model.high, strict=True):
         if (value := fit.solution.values[name]) in (low, high):
             yield f"{quote(name)} is at its bound, {decimal(value)}; the errors ignore the bound."

@@ -42,7 +42,6 @@ class Observations:
     units: dict[str, str] = field(default_factory=dict)
     origins: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
-    dropped: int = 0
 
     @cached_property
     def rows(self) -> Rows:
@@ -214,7 +213,7 @@ def _complete(found: Observations, chosen: Any, needed: list[Floats]) -> Observa
         )
     dropped = int(np.count_nonzero(chosen) - np.count_nonzero(keep))
     note = [f"Left out {counted(dropped, 'row')} with a missing value."] if dropped else []
-    return found.select(keep, dropped=dropped, notes=(*found.notes, *note))
+    return found.select(keep, notes=(*found.notes, *note))
 
 
 def _check(found: Observations, weighted: bool) -> None:

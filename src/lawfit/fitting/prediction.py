@@ -31,8 +31,7 @@ def predict_rows(
         own = {name: values[rows] for name, values in columns.items()}
         program.by_blocks(own, predicted[:, rows], watch.inspect if watch else None)
 
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    threads = min(cores or 1, count // _ROWS_A_THREAD, 4)  # More would only wait for memory.
+    threads = min(usable_cores(), count // _ROWS_A_THREAD, 4)  # More would only wait for memory.
     if threads < 2:
         fill(slice(None))
     else:
@@ -40,6 +39,10 @@ def predict_rows(
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(fill, parts))
     return predicted[0], list(watch.cautions()) if watch else []
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class _Watch:

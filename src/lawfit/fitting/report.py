@@ -10,7 +10,7 @@ import numpy as np
 
 from lawfit.fitting.observations import counted
 from lawfit.fitting.rows import probes
-from lawfit.formula import Expr, decimal, evaluate, fold, number, quote
+from lawfit.formula import Expr, blanked, decimal, evaluate, fold, number, quote
 
 if TYPE_CHECKING:
     from lawfit.fitting.result import Fit
@@ -30,7 +30,7 @@ def as_markdown(fit: Fit) -> str:
 
 def printable(lines: Iterable[str]) -> str:
     """Join lines, so that no name or note can send a control code to the terminal."""
-    return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
+    return "\n".join(map(blanked, lines))
 
 
 def aligned(rows: Sequence[Sequence[str]], sides: str) -> list[str]:

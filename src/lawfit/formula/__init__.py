@@ -9,7 +9,7 @@ from lawfit.formula.operators import OPERATORS, Op
 from lawfit.formula.parser import parse, parse_definitions, parse_equation, parse_terms
 from lawfit.formula.printing import decimal, label, operands
 from lawfit.formula.simplifier import simplify
-from lawfit.formula.tokens import FormulaError, quote
+from lawfit.formula.tokens import FormulaError, blanked, quote
 
 __all__ = [
     "LANGUAGES",
@@ -19,6 +19,7 @@ __all__ = [
     "FormulaError",
     "Op",
     "Program",
+    "blanked",
     "bounds",
     "call",
     "decimal",

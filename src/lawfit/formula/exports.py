@@ -16,6 +16,7 @@ from lawfit.errors import InputError
 from lawfit.formula.expr import Expr, fold, join
 from lawfit.formula.operators import OPERATORS
 from lawfit.formula.printing import Notation, Piece, decimal
+from lawfit.formula.tokens import blanked
 
 _SPREADSHEET_LENGTH = 8192  # Excel's limit on one formula.
 _RUN = 200  # Python and R recurse once for each term of a sum, so long ones go in brackets.
@@ -124,7 +125,7 @@ def _spreadsheet(expr: Expr, inputs: list[str], target: Expr | None) -> str:
     ).write(expr)  # fmt: skip
     # N of a text is zero, which is how a spreadsheet formula carries a comment.
     for column in expr.names:
-        shown = "".join(c if c.isprintable() else " " for c in column[:100]).replace('"', '""')
+        shown = blanked(column[:100]).replace('"', '""')
         formula += f' + N("{cells[column]} is {shown}")'
     if len(formula) >= _SPREADSHEET_LENGTH:
         raise InputError(

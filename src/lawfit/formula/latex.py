@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from lawfit.formula.expr import Expr
 from lawfit.formula.operators import Op
 from lawfit.formula.printing import ATOM, POWER, PRODUCT, Notation, Piece, decimal
+from lawfit.formula.tokens import blanked
 
 _GREEK = dict(
     zip(
@@ -60,7 +61,7 @@ def _name(name: str) -> str:
 def _word(word: str) -> str:
     if word in _GREEK.values():
         return "\\" + word
-    word = "".join(c if c.isprintable() else " " for c in word).strip() or "_"
+    word = blanked(word).strip() or "_"
     escaped = "".join(_ESCAPES.get(c, c) for c in word)
     return escaped if len(word) == 1 and word.isalnum() else rf"\mathrm{{{escaped}}}"
 

@@ -35,9 +35,8 @@ class FormulaError(InputError):
         start, end = max(0, self.position - 50), self.position + 25
         before = "..." * (start > 0) + self.text[start : self.position]
         shown = before + self.text[self.position : end] + "..." * (end < len(self.text))
-        shown = "".join(letter if letter.isprintable() else " " for letter in shown)
         pointer = " " * len(before) + "^" * min(max(self.length, 1), 25)
-        return f"{self.reason}\n  {shown}\n  {pointer}" if self.text else self.reason
+        return f"{self.reason}\n  {blanked(shown)}\n  {pointer}" if self.text else self.reason
 
 
 class Token(NamedTuple):
@@ -104,6 +103,11 @@ def quote(name: str) -> str:
     """A name as formula text: in backticks unless it is a plain word."""
     plain = PLAIN_NAME.fullmatch(name) and name != "pi"
     return name if plain else "`" + name.replace("`", "``") + "`"
+
+
+def blanked(text: str) -> str:
+    """Text with a space for each character that would steer a terminal or break a line."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def unquote(token: Token) -> str:

@@ -14,7 +14,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from lawfit.formula import decimal
+from lawfit.formula import blanked, decimal
 
 INK, GREY, FAINT = "#1f2328", "#6e7781", "#d0d7de"
 # Okabe and Ito's colours, which readers with any colour vision can tell apart.
@@ -102,5 +102,4 @@ def _width(mathematics: str, font: FontProperties) -> float:
 
 
 def shortened(text: str, most: int) -> str:
-    text = text if len(text) <= most else text[: most - 1] + "…"
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+    return blanked(text if len(text) <= most else text[: most - 1] + "…")
