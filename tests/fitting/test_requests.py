@@ -87,3 +87,11 @@ def test_e_as_a_base_is_pointed_out():
     data = {"x": [0, 1, 2, 3], "y": [1, 2.1, 3.9, 8]}
     assert "write exp(" in lawfit.fit("y = a*e^x", data).notes[-1]
     assert not lawfit.fit("y = e*x + b", data).notes
+
+
+def test_the_column_that_empties_a_table_is_named():
+    data = {"x": [1, 2, 3], "y": [2, 4, 7], "dy": [float("nan")] * 3}
+    with pytest.raises(lawfit.InputError, match="the error of y has one on 0 rows"):
+        lawfit.fit("y = a*x", data, sigma="dy")
+    with pytest.raises(lawfit.InputError, match="use: dy has one on 0 rows"):
+        lawfit.fit("y = a*x + b*dy", data)

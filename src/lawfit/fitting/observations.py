@@ -115,10 +115,12 @@ def observe(
         notes=table.notes_on(dict.fromkeys(used), ranges),
     )
     vars(found)["ranges"] = ranges  # Fills the cache.
-    needed = [*measured.values(), *errors.values(), *([] if weight is None else [weight])]
     gaps = not np.isfinite(list(ranges.values())).all()
-    needed += columns.values() if gaps else ()
-    if where is not None or weight is not None or not all(np.isfinite(v).all() for v in needed):
+    needed = {quote(name): v for name, v in (measured | columns if gaps else measured).items()}
+    needed |= {f"the error of {quote(name)}": values for name, values in errors.items()}
+    needed |= {} if weight is None else {"the weight": weight}
+    finite = all(np.isfinite(values).all() for values in needed.values())
+    if where is not None or weight is not None or not finite:
         chosen = np.ones(table.rows, dtype=bool) if where is None else _meeting(table, where)
         found = _complete(found, chosen if weight is None else chosen & (weight != 0), needed)
     _check(found, weighted=weight is not None)
@@ -202,14 +204,19 @@ def _meeting(table: Table, where: str) -> Any:
     return np.broadcast_to(met, table.rows)
 
 
-def _complete(found: Observations, chosen: Any, needed: list[Floats]) -> Observations:
+def _complete(found: Observations, chosen: Any, needed: dict[str, Floats]) -> Observations:
+    """`needed` is keyed by what a message calls each column."""
+    if not chosen.any():
+        raise InputError("No row in use has a weight above zero. Check the weights.")
     keep = chosen.copy()
-    for values in needed:
+    for values in needed.values():
         keep &= np.isfinite(values)
     if not keep.any():
+        counts = {key: np.count_nonzero(chosen & np.isfinite(v)) for key, v in needed.items()}
+        emptiest = min(counts, key=counts.__getitem__)
         raise InputError(
-            "No row has a value in every column in use, and a weight above zero. "
-            "Leave out the emptiest column."
+            f"No row has a value in every column in use: {emptiest} has one on "
+            f"{counted(counts[emptiest], 'row')}. Leave it out, or fill it in."
         )
     dropped = int(np.count_nonzero(chosen) - np.count_nonzero(keep))
     note = [f"Left out {counted(dropped, 'row')} with a missing value."] if dropped else []
