@@ -41,7 +41,9 @@ def noise(args):
 
 def empirical(args):
     for path in sorted(args.paths[0].glob("*.csv")):
-        found = lawfit.find("target", path, time_limit=args.seconds, random_state=args.seed, n_jobs=1)
+        found = lawfit.find(
+            "target", path, time_limit=args.seconds, random_state=args.seed, n_jobs=1
+        )
         rivals = "; ".join(fit.formula.text(3) for fit in found.rivals)
         print(f"{path.stem:14}{found.seconds:5.1f} s  {found.best.formula.text(4)}   [{rivals}]")
 
@@ -102,7 +104,13 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("check", choices=checks)
     parser.add_argument("paths", type=Path, nargs="*")
-    for option, default in (("seconds", 10.0), ("noise", 0.0), ("every", 1), ("seed", 0), ("trials", 10)):
+    for option, default in (
+        ("seconds", 10.0),
+        ("noise", 0.0),
+        ("every", 1),
+        ("seed", 0),
+        ("trials", 10),
+    ):
         parser.add_argument(f"--{option}", type=type(default), default=default)
     parser.set_defaults(rows=1000, decoys=0)
     arguments = parser.parse_args()

@@ -70,7 +70,7 @@ def threads():
         budget = {"time_limit": None, "max_evaluations": 6000}
         (one, slow), (two, fast) = (timed(lawless_table(rows), n_jobs=n, **budget) for n in (1, 2))
         same = [fit.formula for fit in one.front] == [fit.formula for fit in two.front]
-        print(f"{rows:5} rows: {slow:.1f} s, {fast:.1f} s on two: {slow / fast:.2f}x, same front: {same}")
+        print(f"{rows:5} rows: {slow:.1f} s, {fast:.1f} s on two: {slow / fast:.2f}x; same: {same}")
 
 
 def workers():
@@ -83,7 +83,9 @@ def workers():
             lawfit.find("y", lawless_table(300), client=client, time_limit=3)
             found, seconds = timed(lawless_table(300), client=client, time_limit=12)
             rates.append(found.evaluations / seconds)
-    print(f"evaluations a second: {rates[0]:.0f}, {rates[1]:.0f} on two: {rates[1] / rates[0]:.2f}x")
+    print(
+        f"evaluations a second: {rates[0]:.0f}, {rates[1]:.0f} on two: {rates[1] / rates[0]:.2f}x"
+    )
 
 
 def memory(minutes=10):

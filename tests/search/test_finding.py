@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 
 import lawfit
-from lawfit.formula import LANGUAGES, evaluate, parse
-from lawfit.search.poles import has_pole
+from lawfit.formula import LANGUAGES, bounds, evaluate, parse
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -28,7 +27,7 @@ def table(formula, rows=200, noise=0.0, seed=0, **ranges):
 def rough(rows=300):
     rng = np.random.default_rng(0)
     a, b, c = rng.uniform(-1, 2, (3, rows))
-    return {"a": a, "b": b, "c": c, "y": np.floor(2 * a) * b + c**2 + rng.normal(0, 0.3, rows)}
+    return {"a": a, "b": b, "c": c, "y": np.floor(2 * a) * b + c**2 + rng.normal(0, 0.02, rows)}
 
 
 def test_planets_give_keplers_third_law():
@@ -118,7 +117,7 @@ def test_an_approximation_has_honest_scores_and_no_pole():
     for fit in found.front:
         assert fit.mse == pytest.approx(np.mean((evaluate(fit.formula, data) - data["y"]) ** 2))
         assert fit.validation_mse > 0
-    assert not has_pole(found.best.formula, found.best.ranges)
+    assert np.isfinite(bounds(found.best.formula, found.best.ranges)).all()
     assert found.history[-1].mse < found.history[0].mse
 
 

@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import cgutils
+from numba.core.types.containers import UniTuple
 from numba.extending import intrinsic, overload
 
 from lawfit.kernels.compiling import INNER_OPTIONS
@@ -64,7 +65,7 @@ def _near_one(_: Any, x: Any) -> Any:
     integer, mantissa, bias = _layout(x)
     one = bias << mantissa
     root_half = int(np.array(math.sqrt(0.5), x.name).view(f"int{x.bitwidth}"))
-    pair = types.UniTuple(x, 2)
+    pair = UniTuple(x, 2)
 
     def emit(context: Any, builder: Any, __: Any, args: Any) -> Any:
         real = args[0].type

@@ -21,7 +21,9 @@ from lawfit.kernels.tape import (
     ONES,
     POW,
     RAISE,
-    REGISTER, RELU, SCALE,
+    REGISTER,
+    RELU,
+    SCALE,
     SIN,
     SQRT,
     SUB,
@@ -83,7 +85,7 @@ def forward(
         elif op == LOG:
             for r in range(rows):
                 out[r] = log(x[r])
-        elif op == SIN or op == COS:
+        elif SIN <= op <= COS:
             wave(out, x, op == COS, rows)
         elif op == ATAN:
             for r in range(rows):
@@ -240,7 +242,7 @@ def backward(
                 _finite_log(slope, x, 1.0, rows)
                 _product(jacobian[-1], slope, out, v[ONES], rows)
                 _accumulate(to_b, 1.0, pull, jacobian[-1], rows)
-        elif op == SIN or op == COS:
+        elif SIN <= op <= COS:
             wave(slope, x, op == SIN, rows)
             _accumulate(to_a, 1.0 if op == SIN else -1.0, pull, slope, rows)
         elif op == EXP:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numba import uintp
+from numba import boolean, uintp
 
 from lawfit.kernels.algebra import dot, products
 from lawfit.kernels.compiling import entry, inner, summing
@@ -191,8 +191,8 @@ def best_waves(
         step = 0.4 / np.sqrt(dot(phases[k], phases[k], n) / n - mean * mean)
         for r in range(uintp(n)):
             angle[r], sine[r], cosine[r] = step * phases[k, r], 0.0, lever[r]
-        wave(sin_step, angle, np.bool_(False), uintp(n))
-        wave(cos_step, angle, np.bool_(True), uintp(n))
+        wave(sin_step, angle, boolean(False), uintp(n))
+        wave(cos_step, angle, boolean(True), uintp(n))
         found[k, 0] = 0.0
         for multiple in range(1, count + 1):
             ss, sc, cc, rs, rc = _turn(sine, cosine, sin_step, cos_step, residual, n)

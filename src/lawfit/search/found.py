@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,9 +13,11 @@ from typing import Any, Literal, NamedTuple
 
 from lawfit.files import write_atomically
 from lawfit.fitting import Fit, Loss
-from lawfit.formula import Expr
+from lawfit.fitting.report import printable
+from lawfit.formula import Expr, decimal
 from lawfit.search import checkpoints
 from lawfit.search.method import Candidate, Stop
+from lawfit.search.sampling import FEWEST_TO_HOLD_OUT
 
 Verdict = Literal["exact", "noise", "approximation"]
 
@@ -58,7 +61,7 @@ class Progress:
 
 @dataclass(frozen=True, eq=False)
 class Found:
-    """`best` is the pick. On a large table, `front` and `rivals` are fitted when first asked for."""
+    """`best` is the pick. `front` and `rivals` are fitted on all rows when first asked for."""
 
     best: Fit
     verdict: Verdict
@@ -119,20 +122,29 @@ class Found:
         return import_module("lawfit.plots").plot_history(self.history)
 
     def __repr__(self) -> str:
-        lines = ["  size        MSE   held out  formula"]
+        return f"{self._table()}\n\n{self.best}\n\n{self._remarks()}"
+
+    def _repr_markdown_(self) -> str:
+        plain = textwrap.indent(f"{self._table()}\n\n{self._remarks()}", "    ")
+        return f"{self.best._repr_markdown_()}\n\n<!-- -->\n\n{plain}"
+
+    def _table(self) -> str:
+        checked = "held out" if self.best.rows >= FEWEST_TO_HOLD_OUT else "left out"
+        lines = [f"  size        MSE {checked:>10}  formula"]
         for fit in self.front:
-            held = "" if fit.validation_mse is None else f"{fit.validation_mse:.4g}"
-            mark = "*" if fit is self.best else " "
+            held = "" if fit.validation_mse is None else decimal(fit.validation_mse, 4)
             lines.append(
-                f"{mark} {fit.formula.size:4} {fit.mse:10.4g} {held:>10}  {fit.formula.text(4)}"
+                f"{'*' if fit is self.best else ' '} {fit.formula.size:4} "
+                f"{decimal(fit.mse, 4):>10} {held:>10}  {fit.formula.text(4)}"
             )
-        lines += ["", str(self.best), "", self.summary]
+        return printable(lines)
+
+    def _remarks(self) -> str:
+        lines = self.summary.replace(". ", ".\n").splitlines()
         if len(shares := self.best.importance()) > 1:
             listed = ", ".join(f"{name} {share:.0%}" for name, share in shares.items())
             lines.append(f"Share of each input in the variation: {listed}.")
         if self.rivals:
-            lines += ["The data cannot rule out:", *(f"  {fit.equation()}" for fit in self.rivals)]
-        return "\n".join(lines)
-
-    def _repr_latex_(self) -> str:
-        return self.best._repr_latex_()
+            lines.append("The data cannot rule out:")
+            lines += [f"  {fit.target} = {fit.formula.text(4)}" for fit in self.rivals]
+        return printable(lines)

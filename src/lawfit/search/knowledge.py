@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -40,12 +39,12 @@ class Knowledge:
         """From the steering options of `find` that were given."""
         define, size = options.get("define"), options.get("max_size")
         definitions, columns = parse_definitions(define), list(observations.columns)
-        if size is not None and not (isinstance(size, numbers.Integral) and size >= 1):
+        if size is not None and not (isinstance(size, int | np.integer) and size >= 1):
             raise InputError(f"max_size is {size!r}. Give a whole number, 1 or more.")
         template, units = options.get("template"), options.get("units")
         knowledge = cls(
             _operators(options["operators"], definitions) if "operators" in options else None,
-            size,
+            None if size is None else int(size),
             definitions,
             _directions(options.get("monotonic", {}), columns),
             observations.ranges if "monotonic" in options else {},
@@ -129,7 +128,9 @@ def _directions(given: Any, columns: list[str]) -> dict[str, int]:
     for column, direction in given.items():
         if column not in columns:
             listed = ", ".join(map(quote, columns))
-            raise InputError(f"monotonic names {column!r}, which is not an input. They are: {listed}.")
+            raise InputError(
+                f"monotonic names {column!r}, which is not an input. They are: {listed}."
+            )
         if direction not in (1, -1):
             raise InputError(f"monotonic[{column!r}] is {direction!r}. Give 1 (rising) or -1.")
     return dict(given)

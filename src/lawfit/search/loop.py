@@ -14,7 +14,9 @@ from lawfit.search.pools import Pool
 
 Listener = Callable[[Progress], bool | None]
 CHECKPOINT_SECONDS = 3.0
-_LOADING_SECONDS = 1.5  # Kernels that take longer than this are being compiled, not loaded.
+_SECONDS_A_NODE = 8e-9
+_PASSES = {"squared": 1, "relative": 2.5, "robust": 4}
+_LOADING_SECONDS = 2.5  # Kernels that take longer than this are being compiled, not loaded.
 
 
 def prepare(method: Method, listener: Listener | None) -> None:
@@ -32,6 +34,7 @@ def prepare(method: Method, listener: Listener | None) -> None:
 class Run:
     problem: Problem
     budget: Budget
+    rows: int  # of the whole table
     listener: Listener | None
     save: Callable[[list[Candidate], int], None]
     last: Round = field(default_factory=lambda: Round([], 0))
@@ -52,11 +55,16 @@ class Run:
                     return report.stop or "interrupted"
                 if budget.evaluations_left <= 0:
                     return "evaluations"
-                if budget.seconds_left < took:
+                if budget.seconds_left < took + self._final_fit_seconds():
                     return "time"
         except KeyboardInterrupt:
             return "interrupted"
         return "finished"
+
+    def _final_fit_seconds(self) -> float:
+        """A generous guess at how long the favourite will take to fit on all rows."""
+        nodes = max((candidate.form.nodes for candidate in self.last.candidates[:1]), default=0)
+        return _SECONDS_A_NODE * nodes * self.rows * _PASSES[self.last.loss]
 
     def settled(self, stopped: Stop) -> bool:
         """Whether the error had long stopped falling."""

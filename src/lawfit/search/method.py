@@ -125,6 +125,7 @@ class Round(NamedTuple):
     evaluations: int  # since the last report
     loss: Loss = "squared"
     stop: Stop | None = None  # why this is the last report, if the method knows that it is
+    trim: bool = False  # whether the pick may give up a little accuracy to be readable
 
 
 class Method(Protocol):

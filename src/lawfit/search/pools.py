@@ -20,8 +20,12 @@ class Pool(Protocol):
     def workers(self) -> int: ...
 
     @property
-    def round_seconds(self) -> float:
-        """About how long a worker should run between reports."""
+    def jobs(self) -> int:
+        """How many jobs a round should have."""
+
+    @property
+    def job_seconds(self) -> float:
+        """About how long one job should run."""
 
     def map(
         self, task: Callable[[Problem, Job], Result], jobs: Sequence[Job]
@@ -32,7 +36,7 @@ class Pool(Protocol):
 class Threads:
     """Kernels release the GIL. No thread outlives the search, so a later fork is safe."""
 
-    round_seconds = 0.1
+    jobs, job_seconds = 4, 0.025  # whatever the number of threads, so that a seed repeats
 
     def __init__(self, problem: Problem, workers: int, executor: ThreadPoolExecutor) -> None:
         self.problem, self.workers, self._executor = problem, workers, executor
@@ -47,7 +51,7 @@ class Threads:
 class Cluster:
     """The problem is sent once. Dask runs a lost worker's job again elsewhere."""
 
-    round_seconds = 0.6
+    job_seconds = 0.3
 
     def __init__(self, problem: Problem, client: Any) -> None:
         self._client = client
@@ -57,6 +61,10 @@ class Cluster:
     @property
     def workers(self) -> int:
         return max(1, sum(self._client.nthreads().values()))
+
+    @property
+    def jobs(self) -> int:
+        return max(4, self.workers)
 
     def map(
         self, task: Callable[[Problem, Job], Result], jobs: Sequence[Job]

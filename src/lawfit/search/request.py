@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import numbers
 import os
 import time
 from collections.abc import Mapping, Sequence
@@ -12,6 +11,7 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from lawfit.errors import InputError
 from lawfit.files import check_writable
@@ -29,7 +29,6 @@ from lawfit.table import Table, read
 
 METHODS = {"auto": "Auto", "gp": "GP", "symtree": "SymTree"}  # each in the module of its name
 FEWEST_ROWS = 3
-_SECONDS_A_ROW = 2.5e-7  # kept back for the final fit on all rows
 
 
 def find(
@@ -76,7 +75,11 @@ def find(
     options = {option: value for option, value in steering.items() if value is not None}
     chosen = _method(method, options)
     table = read(data)
-    left = name(target) if isinstance(target, str) and target in table else _target(target, table, define)
+    left = (
+        name(target)
+        if isinstance(target, str) and target in table
+        else _target(target, table, define)
+    )
     observations = _observe(table, left, inputs, sigma, weights, where)
     knowledge = Knowledge.checked(observations, options)
     if knowledge.dimensions:
@@ -99,25 +102,38 @@ def find(
     spent = time.perf_counter() - began
     prepare(chosen, progress)
     seconds = math.inf if time_limit is None else time_limit
-    reserve = min(0.05 + 0.01 * seconds, 0.3) + _SECONDS_A_ROW * len(observations.y)
+    reserve = min(0.05 + 0.01 * seconds, 0.3)  # for the pick
     budget = Budget(seconds - spent - reserve, max_evaluations or math.inf)
 
     def save(candidates: list[Candidate], evaluations: int) -> None:
         if checkpoint is not None:
             checkpoints.write(checkpoint, left, [*candidates, *resumed[:1]], evaluations)
 
-    run = Run(problem, budget, progress, save)
-    with pool_for(problem, n_jobs, client) as pool:
+    run = Run(problem, budget, len(observations.y), progress, save)
+    with threadpool_limits(1), pool_for(problem, n_jobs, client) as pool:
         stopped = run.until_stopped(chosen, pool) if np.ptp(rows.y) else "exact"
 
-    candidates = [*run.last.candidates, *resumed, *guessed, *starts.constant(rows, table, knowledge)]
-    choice = Choice(candidates, guessed, sample, observations, run.last.loss, knowledge, define)
-    kept = [rated.candidate for rated in choice.rated]
+    candidates = [
+        *run.last.candidates,
+        *resumed,
+        *guessed,
+        *starts.constant(rows, table, knowledge),
+    ]
+    choice = Choice(candidates, guessed, sample, observations, run.last, knowledge, define)
+    kept = list(dict.fromkeys(rated.candidate for rated in (choice.pick, *choice.rated)))
     save(kept, budget.evaluations)
     return Found(
-        choice.best, choice.verdict(run.settled(stopped)), stopped, run.last.loss, spent + budget.elapsed,
-        budget.evaluations, run.history, observations.notes, kept, choice.others,
-    )  # fmt: skip
+        best=choice.best,
+        verdict=choice.verdict(run.settled(stopped)),
+        stopped=stopped,
+        loss=run.last.loss,
+        seconds=spent + budget.elapsed,
+        evaluations=budget.evaluations,
+        history=run.history,
+        notes=observations.notes,
+        candidates=kept,
+        _others=choice.others,
+    )
 
 
 def _method(method: Any, options: Mapping[str, Any]) -> Method:
@@ -131,21 +147,23 @@ def _method(method: Any, options: Mapping[str, Any]) -> Method:
     chosen: Method = method
     if refused := [option for option in options if option not in chosen.honours]:
         raise InputError(
-            f"{type(chosen).__name__} cannot honour {refused[0]}. Drop it, or use the default method."
+            f"{type(chosen).__name__} cannot honour {refused[0]}. Drop it, or use method='auto'."
         )
     return chosen
 
 
 def _check_limits(time_limit: Any, max_evaluations: Any, n_jobs: Any, random_state: Any) -> None:
-    if time_limit is not None and not (isinstance(time_limit, numbers.Real) and time_limit > 0):
+    if time_limit is not None and not (
+        isinstance(time_limit, int | float | np.number) and time_limit > 0
+    ):
         raise InputError(f"The time limit is {time_limit!r}. Give a number of seconds above 0.")
     for option, value, least in (
         ("max_evaluations", max_evaluations, 1),
         ("random_state", random_state, 0),
     ):
-        if value is not None and not (isinstance(value, numbers.Integral) and value >= least):
+        if value is not None and not (isinstance(value, int | np.integer) and value >= least):
             raise InputError(f"{option} is {value!r}. Give a whole number, {least} or more.")
-    if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0:
+    if not isinstance(n_jobs, int | np.integer) or n_jobs == 0:
         raise InputError(f"n_jobs is {n_jobs!r}. Give a number of threads, or -1 for every core.")
 
 

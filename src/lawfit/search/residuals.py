@@ -41,26 +41,16 @@ def standardised(loss: Loss, y: Floats, predicted: Floats, given: Floats) -> Flo
     return (y - predicted) * given / (np.abs(predicted) + 1e-300 if loss == "relative" else 1.0)
 
 
-def misfit(errors: Floats, weights: Floats) -> float:
-    """Nats a row for Gaussian errors whose sizes are in proportion to 1/weights."""
-    return float(np.log(unit_size(errors * weights)) - np.log(weights).mean())
-
-
-def suitable_loss(y: Floats, predicted: Floats, current: Loss, noisy: bool) -> Loss:
-    """Relative error where errors grow with the target, and it spans decades or fits closely."""
+def decades(y: Floats) -> float:
+    """How many powers of ten the target spans; 0 if it changes sign: then no error is relative."""
     if not (y.min() > 0 or y.max() < 0):
-        return "squared"
-    errors, weights = y - predicted, 1 / np.abs(y)
-    decades = float(np.ptp(np.quantile(np.log10(weights), [0.02, 0.98])))
-    share = unit_size(errors * weights)
-    if share > 0.3:  # Too poor a fit to tell by; squares would see only the top decade.
-        return "relative" if decades > (1.5 if len(y) < 20 else 4) else "squared"
-    gain = misfit(errors, np.ones(len(y))) - misfit(errors, weights)
-    gain += 0.15 * (current == "relative")  # so that the choice does not flicker
-    if decades > 1.5:  # A few rows fitted by squares understate the gain.
-        return "relative" if gain > 0.3 - 6 / len(y) else "squared"
-    close = (noisy or current == "relative") and unit_size(errors) < 0.15 * y.std()
-    return "relative" if close and gain > 0.1 + 2 / len(y) else "squared"
+        return 0.0
+    return float(np.ptp(np.quantile(np.log10(np.abs(y)), [0.02, 0.98])))
+
+
+def constant_length(y: Floats, weights: Floats) -> float:
+    """Nats for the rows given the best constant: with it, lengths under two weightings compare."""
+    return len(y) * float(np.log(spread(y, weights)) - np.log(weights).mean())
 
 
 def has_structure(errors: Floats, used: Floats, others: Floats) -> bool:
@@ -92,4 +82,4 @@ def has_structure(errors: Floats, used: Floats, others: Floats) -> bool:
 def _ranks(values: Floats) -> Floats:
     """Each row's ranks, with a mean of 0 and a variance of 1."""
     ranks = values.argsort(axis=1, kind="stable").argsort(axis=1) + 0.5
-    return (ranks / values.shape[1] - 0.5) * np.sqrt(12)
+    return np.asarray((ranks / values.shape[1] - 0.5) * np.sqrt(12))

@@ -30,7 +30,9 @@ def guessed(
         left, form = parse_equation(text, columns=table.names, define=define)
         if left not in (None, rows.target):
             raise InputError(f"The guess {text!r} is for {left}, not {rows.target}. Correct it.")
-        if barred := [label for label in form.names if label in table and label not in rows.columns]:
+        if barred := [
+            label for label in form.names if label in table and label not in rows.columns
+        ]:
             raise InputError(f"The guess {text!r} uses {quote(barred[0])}. Add it to the inputs.")
         loss = check_loss(options.get("loss", "squared"))
         fit = Options({}, {}, {}, loss, None).fit(form, rows.of(form.names), table)
@@ -39,7 +41,9 @@ def guessed(
                 f"The guess {text!r} breaks operators, max_size, template or monotonic. "
                 "Change the guess, or that option."
             )
-        candidates.append(Candidate(form, fit.values, _NATS_A_NODE * form.size + 4 * len(fit.values)))
+        candidates.append(
+            Candidate(form, fit.values, _NATS_A_NODE * form.size + 4 * len(fit.values))
+        )
     return candidates
 
 
@@ -62,5 +66,7 @@ def resumed(source: Any, rows: Observations, knowledge: Knowledge) -> list[Candi
 def constant(rows: Observations, table: Table, knowledge: Knowledge) -> list[Candidate]:
     """The answer when nothing better is found."""
     label = next(constant_names(table.names))
-    candidate = Candidate(parse_equation(label)[1], {label: float(np.median(rows.y))}, 6.0)
+    candidate = Candidate(
+        parse_equation(label)[1], {label: float(rows.y[0] + np.mean(rows.y - rows.y[0]))}, 6.0
+    )
     return [candidate] if knowledge.admits(candidate.formula) else []

@@ -21,13 +21,16 @@ class Template(NamedTuple):
     def read(cls, text: Any, columns: Sequence[str], define: Mapping[str, str] | None) -> Template:
         if not isinstance(text, str):
             raise InputError('template is formula text, as in "m*f(L, g) + h(g)".')
-        known, parts = _FUNCTIONS | parse_definitions(define).keys(), {}
+        known = _FUNCTIONS | parse_definitions(define).keys()
+        parts: dict[str, tuple[str, ...]] = {}
         position = 0
         while call := _CALL.search(text, position):
             function, position = call[1], call.end(1) if call[1] else call.end()
             if function is None or function in known:
                 continue
-            inputs = [item.strip().strip("`") for item in re.findall(r"(?:`[^`]*`|[^,`])+", call[2])]
+            inputs = [
+                item.strip().strip("`") for item in re.findall(r"(?:`[^`]*`|[^,`])+", call[2])
+            ]
             if strangers := [item for item in inputs if item not in columns] or not call[3]:
                 fault = repr(strangers[0]) if isinstance(strangers, list) else "a formula"
                 raise InputError(

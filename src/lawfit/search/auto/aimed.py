@@ -38,15 +38,14 @@ def grown(
         parent.pull(site.register) * (parent.values(site.register) if multiplies else 1.0)
         for site, multiplies in places
     ])  # fmt: skip
-    found = np.full((len(places), DEPTH, BEAM, DEPTH), -1, np.int32)
-    scores = np.zeros((len(places), DEPTH, BEAM, 3))
+    slots = len(places) * DEPTH * BEAM
+    found, scores = np.full((slots, DEPTH), -1, np.int32), np.zeros((slots, 3))
     best_products(
         levers, parent.work, screen, parent.directions, parent.rows, prices, core, float(evidence),
-        found, scores,
+        found.reshape(-1, DEPTH, BEAM, DEPTH), scores.reshape(-1, DEPTH, BEAM, 3),
     )  # fmt: skip
     effort = len(places) * (len(terms) + 6 * core) * (parent.directions + 6) * parent.rows // 5
 
-    found, scores = found.reshape(-1, DEPTH), scores.reshape(-1, 3)
     gains = -0.5 * evidence * np.log(np.maximum(1 - scores[:, 0], 1e-9))
     gains -= np.where(found >= 0, prices[found], 0.0).sum(axis=1)
     ranked = [k for k in np.argsort(-gains).tolist() if found[k, 0] >= 0]
@@ -81,7 +80,7 @@ def _multiplied(
 def _load_atoms(
     parent: Parent, menu: Menu, screen: Screen, rng: Random
 ) -> tuple[list[Term], np.ndarray, int]:
-    """Fill the screen with the parent's own calls, then a core of atoms, then a sample of others."""
+    """Fill the screen: the parent's own calls, a core of atoms, then a sample of others."""
     terms, prices, rows = [ONE], [0.0], parent.rows
     for base, register in parent.bases[:8]:
         value = normalised(parent.values(register))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect
 from collections.abc import Hashable
 from dataclasses import dataclass
 from random import Random
@@ -14,6 +15,7 @@ from lawfit.search.auto.language import Survey
 from lawfit.search.auto.model import Sum
 from lawfit.search.method import description_length
 
+CONSTANT = 20.0  # nats
 BAND = 8.0  # nats
 TURN = 2e6  # about the effort of one expansion
 DEPTH = 10  # an entry beaten by this many others is dropped
@@ -44,18 +46,20 @@ class Archive:
         self.entries: dict[Hashable, Entry] = {}
         self.spent: dict[int, float] = {}
         self._changed = False
-        self._prices = self._lengths = np.empty(0)
+        self._prices: list[float] = []  # in order
+        self._shortest: list[list[float]] = []  # for each, the least lengths up to that price
 
     def entry(self, model: Sum, survey: Survey, loss: float) -> Entry:
         length = description_length(survey.price, loss, self.rows, survey.constants)
-        return Entry(model, survey, loss, length)
+        # Whether anything beats a constant is for the pick to test, so seek the best alternative.
+        return Entry(model, survey, loss, length + CONSTANT * (survey.shape == ((),)))
 
     def bar(self, price: float, depth: int = DEPTH) -> float:
         """The loss that a formula of this price must get under to be beaten by under `depth`."""
-        lengths = self._lengths[self._prices <= price]
-        if len(lengths) < depth:
+        cheaper = bisect(self._prices, price)
+        if cheaper < depth:
             return math.inf
-        return math.exp(2 * (np.partition(lengths, depth - 1)[depth - 1] - price) / self.rows)
+        return math.exp(min(2 * (self._shortest[cheaper - 1][depth - 1] - price) / self.rows, 50))
 
     def is_new(self, entry: Entry) -> bool:
         """Whether it is more than a repeat of the entry with its skeleton."""
@@ -88,7 +92,11 @@ class Archive:
             entry.beaten = count
             if count >= DEPTH:
                 del self.entries[entry.survey.skeleton]
-        self._prices, self._lengths = prices[beaten < DEPTH], lengths[beaten < DEPTH]
+        self._prices, self._shortest, shortest = [], [], list[float]()
+        for price, length in sorted((e.price, e.length) for e in self.entries.values()):
+            shortest = sorted([*shortest, length])[:DEPTH]
+            self._prices.append(price)
+            self._shortest.append(shortest)
 
     @property
     def best(self) -> Entry:

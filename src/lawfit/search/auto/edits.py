@@ -82,6 +82,8 @@ def pruned(parent: Parent) -> list[Sum]:
             if base.name != BRACKETS:
                 inside = (ONE,) * (base.name == "exp") + base.args[0]
                 children.append(parent.put(site, rest.times(bracket(*inside, power=power))))
+            elif len(base.args[0]) == 1:  # sqrt(u^2) is u, if u happens to keep its sign.
+                children.append(parent.put(site, rest.times(base.args[0][0], power)))
     return children
 
 
@@ -214,7 +216,7 @@ def swap_function(bench: Bench) -> Sum | None:
 
 
 def take_limit(bench: Bench) -> Sum | None:
-    """(1 + u)^p becomes exp(p*u), and x^p becomes 1 + p*log(x): fits drift there, never arriving."""
+    """(1 + u)^p becomes exp(p*u), and x^p becomes 1 + p*log(x). Fits only drift towards these."""
     term, language = bench.site.terms[0], bench.language
     for base, power in term.calls if bench.site.place and "exp" in language.offered else ():
         first, *others = base.args[0]
@@ -305,8 +307,21 @@ def borrow(bench: Bench) -> Sum | None:
     return bench.put(term.times(Term((), (bench.rng.choice(calls),))))
 
 
-EDITS: dict[Edit, float] = {
-    refit: 0.7, drop_term: 2, drop_factor: 3, change_power: 2, swap_column: 0.5, recognise: 3.5, shift_column: 1.5,
-    wrap: 1, soften: 0.7, power_mean: 1.5, swap_function: 1,  multiply_out: 1.5, take_limit: 3,
-    merge_brackets: 2, bump: 1, borrow: 1.5,
-}  # fmt: skip
+EDITS: dict[Edit, float] = {  # with how often to try each
+    refit: 0.7,
+    drop_term: 2,
+    drop_factor: 3,
+    change_power: 2,
+    swap_column: 0.5,
+    recognise: 3.5,
+    shift_column: 1.5,
+    wrap: 1,
+    soften: 0.7,
+    power_mean: 1.5,
+    swap_function: 1,
+    take_limit: 3,
+    multiply_out: 1.5,
+    merge_brackets: 2,
+    bump: 1,
+    borrow: 1.5,
+}

@@ -51,41 +51,56 @@ class CallPlace(NamedTuple):
     register: int
 
 
+def _decoded(place: SumPlace, constants: list[float]) -> Sum:
+    terms = []
+    for start, columns, calls, _ in place.terms:
+        middle = start + len(columns)
+        end = middle + len(calls)
+        if constants[end]:
+            powers = zip(columns, constants[start:middle], strict=True)
+            raised = [
+                (Call(name, tuple([_decoded(arg, constants) for arg in args])), power)
+                for (name, args, _), power in zip(calls, constants[middle:end], strict=True)
+                if power
+            ]
+            terms.append(Term(tuple([p for p in powers if p[1]]), tuple(raised), constants[end]))
+    return tuple(terms)
+
+
+def _hoped_price(place: SumPlace, constants: list[float], column_price: float) -> float:
+    price = 0.0
+    for start, columns, calls, _ in place.terms:
+        middle = start + len(columns)
+        if not constants[middle + len(calls)]:
+            continue
+        price += 3.3  # for the term, and a coefficient that may turn out simple
+        for exponent in constants[start:middle]:
+            if exponent:
+                price += column_price + EXPONENTS.get(abs(exponent), ANY_EXPONENT)
+        for (name, args, _), exponent in zip(calls, constants[middle:], strict=False):
+            if exponent:
+                price += 2 * bool(name) + EXPONENTS.get(abs(exponent), ANY_EXPONENT)
+                price += sum([_hoped_price(arg, constants, column_price) for arg in args])
+    return price
+
+
 class Encoded:
     def __init__(self, total: Sum, language: Language, freedom: Freedom) -> None:
         self.language, self.freedom = language, freedom
         self.tape = Tape(len(language.positive))
-        self._terms: list[TermPlace] = []
         self._offered = () if language.parts else freedom.columns
-        self._crowded = sum(1 for _ in all_terms(total)) * len(freedom.columns) > MOST_OFFERS
+        self._crowded = (
+            len(freedom.columns) > 3
+            and sum(1 for _ in all_terms(total)) * len(freedom.columns) > MOST_OFFERS
+        )
         self.place = self._sum(total, None)
 
     def hoped_price(self, constants: list[float]) -> float:
         """Roughly the least that the fitted formula may cost, without the work of reading it."""
-        price, column_price = 0.0, self.language.column_price
-        for start, columns, calls, _ in self._terms:
-            end = start + len(columns) + len(calls)
-            if not constants[end] or 0.0 in constants[end - len(calls) : end]:
-                return 0.0  # Whole branches have gone.
-            price += 2.5 + 2 * len(calls) - column_price * len(calls)
-            for exponent in constants[start:end]:
-                if exponent:
-                    price += column_price + EXPONENTS.get(abs(exponent), ANY_EXPONENT)
-        return price
+        return _hoped_price(self.place, constants, self.language.column_price)
 
     def decode(self, constants: list[float]) -> Sum:
-        def read(place: SumPlace) -> Sum:
-            terms = []
-            for start, columns, calls, _ in place.terms:
-                middle = start + len(columns)
-                end = middle + len(calls)
-                powers = zip(columns, constants[start:middle], strict=True)
-                bases = [Call(name, tuple(map(read, args))) for name, args, _ in calls]
-                raised = zip(bases, constants[middle:end], strict=True)
-                terms.append(Term(tuple(powers), tuple(raised), constants[end]))
-            return tuple(terms)
-
-        return read(self.place)
+        return _decoded(self.place, constants)
 
     def _sum(self, total: Sum, within: str | None) -> SumPlace:
         anchor = -1
@@ -95,7 +110,6 @@ class Encoded:
         places = [
             self._term(term, within, t == anchor, len(total) == 1) for t, term in enumerate(total)
         ]
-        self._terms += places
         register = places[0].register
         for place in places[1:]:
             register = self.tape.step(ADD, register, place.register)

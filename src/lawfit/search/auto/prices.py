@@ -59,12 +59,14 @@ _NEAREST = {round(value * 1e11): value for value in COEFFICIENTS}
 
 def clean_coefficient(value: float) -> float:
     """Remove the rounding error that arithmetic leaves on a simple value."""
-    if not 0.01 < abs(value) < 100:
+    if not 0.01 < abs(value) < 100 or value == 1:
         return value
     return math.copysign(_NEAREST.get(round(abs(value) * 1e11), value), value)
 
 
 def clean_exponent(value: float) -> float:
+    if value.is_integer():
+        return value
     twelfths = round(value * 12)
     return twelfths / 12 if abs(value * 12 - twelfths) < 1e-10 else value
 

@@ -1,4 +1,4 @@
-"""Hold fitted formulas to what the user knows, and keep poles out of approximations."""
+"""Hold fitted formulas to what the user knows, and keep approximations tame."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from lawfit.search.auto.model import Sum
 from lawfit.search.auto.units import coefficient_units, target_unit
 from lawfit.search.auto.writing import write
 from lawfit.search.method import Problem
-from lawfit.search.poles import has_pole, may_be_law, surroundings
+from lawfit.search.surroundings import Surroundings, may_be_law
 
 UNIT_PRICE = 6.0  # more, for a constant that carries a unit, when the user gave units
 POLE_LOSS = 1.3  # an approximation with a pole must fit this much better to compete
@@ -18,7 +18,9 @@ POLE_LOSS = 1.3  # an approximation with a pole must fit this much better to com
 class Rules:
     def __init__(self, problem: Problem, language: Language) -> None:
         self.problem, self.language, self.knowledge = problem, language, problem.knowledge
-        self.box = surroundings(dict(zip(problem.names, problem.columns, strict=True)))
+        self.surroundings = Surroundings(
+            dict(zip(problem.names, problem.columns, strict=True)), problem.y
+        )
 
     def apply(self, model: Sum, survey: Survey, loss: float) -> tuple[Survey, float]:
         """The survey and the loss by which to rank the formula; an infinite loss refuses it."""
@@ -26,11 +28,13 @@ class Rules:
             units = coefficient_units(model, target_unit(dimensions))
             carried = sum(not dimensions.cancel(unit) for unit in units)
             survey = survey._replace(price=survey.price + UNIT_PRICE * carried)
-        suspect = loss > 1e-3 and not may_be_law(survey.price, loss)
+        suspect = not may_be_law(survey.price, loss)
         if suspect or self.knowledge.constrains:
             formula = write(model, survey.price, self.language, self.problem).formula
             if self.knowledge.constrains and not self.knowledge.admits(formula):
                 return survey, math.inf
-            if suspect and has_pole(formula, self.box):
+            if suspect and self.surroundings.has_pole(formula):
                 return survey, loss * POLE_LOSS
+            if suspect:
+                return survey, min(loss + self.surroundings.risk(formula), loss * POLE_LOSS)
         return survey, loss

@@ -118,6 +118,8 @@ class _Product:
             raise OverflowError
 
     def keep(self, name: str, args: tuple[Sum, ...], power: float) -> None:
+        if not all(args):
+            raise OverflowError  # An argument has underflowed to nothing.
         base = Call(name, args)
         self.calls[base] = self.calls.get(base, 0.0) + power
 
@@ -151,11 +153,15 @@ class _Product:
                     (Term(coefficient=math.log(coefficient)), *calls[0][0].args[0]), power
                 )
                 return
-            if len(powers) == 1 and not calls and self.language.positive[powers[0][0]]:
-                index, exponent = powers[0]
-                if exponent > 0 or power.is_integer():
-                    self.multiply(exponent, power)
-                    arg = (Term(((index, 1.0),), (), math.pow(coefficient, 1 / exponent)),)
+            exponents = [exponent for _, exponent in (*powers, *calls)]
+            if self.opens(arg[0]) and (
+                len(exponents) == 1 or not any(abs(e) in EXPONENTS for e in exponents)
+            ):
+                lead = max(exponents, key=abs)  # log(u^p) is p*log(u), with one constant fewer.
+                if (lead > 0 or power.is_integer()) and (not calls or not lead.is_integer()):
+                    self.multiply(lead, power)
+                    root = Term().times(arg[0], 1 / lead).scaled(math.pow(coefficient, 1 / lead))
+                    arg = _collected((root,), self.language)
         if function.parity and power.is_integer():
             if arg[-1].coefficient < 0:
                 arg, sign = scale(arg, -1), function.parity
@@ -194,8 +200,19 @@ class _Product:
     def opens(self, term: Term) -> bool:
         """Whether (a*b)^p is a^p * b^p for any p; that fails if a or b may be negative."""
         doubts = [e for j, e in term.powers if self.language.signed[j]]
-        doubts += [e for base, e in term.calls if base.name != "exp" and e.is_integer()]
+        doubts += [e for base, e in term.calls if e.is_integer() and not self.is_positive(base)]
         return term.coefficient > 0 and (not doubts or (len(doubts) == 1 and doubts[0] % 2 == 1))
+
+    def is_positive(self, base: Call) -> bool:
+        return base.name == "exp" or (
+            base.name == BRACKETS
+            and all(
+                term.coefficient > 0
+                and not any(self.language.signed[j] and e % 2 for j, e in term.powers)
+                and all(e % 2 != 1 or self.is_positive(inner) for inner, e in term.calls)
+                for term in base.args[0]
+            )
+        )
 
     def unshared(self, total: Sum, power: float) -> Sum:
         """Without the calls that every term has."""
@@ -215,6 +232,8 @@ class _Product:
                 [table.get(index, 0.0) for table in tables],
                 self.powers.get(index, 0.0),
             )
+            if not any(inside):
+                continue
             if self.language.positive[index]:
                 choices = {*inside, clean_exponent(-outside / power)}
             else:

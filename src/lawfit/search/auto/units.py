@@ -23,7 +23,7 @@ class Groups(NamedTuple):
     @classmethod
     def at_random(cls, dimensions: Dimensions, columns: Floats, rng: Random) -> Groups | None:
         """On a random choice of columns as base units. None if they cannot make the target's."""
-        inputs, base = dimensions.matrix[:-1], []
+        inputs, base = dimensions.matrix[:-1], list[int]()
         for index in rng.sample(range(len(inputs)), len(inputs)):
             independent = inputs.size and np.linalg.matrix_rank(inputs[[*base, index]]) > len(base)
             if independent and columns[index].min() > 0:
@@ -86,4 +86,4 @@ def inner_unit(name: str, arg: Sum, count: int) -> Powers:
 
 
 def target_unit(dimensions: Dimensions) -> Powers:
-    return np.eye(len(dimensions.matrix))[-1]
+    return np.append(np.zeros(len(dimensions.matrix) - 1), 1.0)

@@ -14,8 +14,8 @@ from lawfit.fitting import Loss
 from lawfit.formula import Expr
 from lawfit.search.auto.island import Ground, Island, Memory
 from lawfit.search.auto.language import Language, Style
-from lawfit.search.auto.lenses import LENSES, PLAIN
-from lawfit.search.auto.model import Sum, all_terms, scale
+from lawfit.search.auto.lenses import LENSES, PLAIN, Lens
+from lawfit.search.auto.model import BRACKETS, Sum, all_terms, scale
 from lawfit.search.auto.rules import Rules
 from lawfit.search.auto.units import Groups, values_of
 from lawfit.search.method import Floats, Problem
@@ -71,30 +71,15 @@ class View(NamedTuple):
             float(np.sign(np.median(values)) or 1),
             () if language.parts else language.offered,
         )
-        called = {
-            base.name for model in hints for term in all_terms(model) for base, _ in term.calls
-        }
-        outer = {(base.name, power) for model in hints for base, power in model[-1].calls}
-
-        def choose(weights: dict[Choice, float]) -> Choice:
-            chosen = min(weights, key=lambda key: (tries[key] + rng.random()) / weights[key])
-            tries[chosen] += 1
-            return chosen
-
-        outer |= {("exp", 1.0)} if loss == "relative" else set()
-        label = choose({
-            label: lens.weight * (3 if (lens.needs, lens.power) in outer and label != PLAIN else 1)
+        signed = values * sign
+        lenses = {
+            label: lens
             for label, lens in LENSES.items()
-            if lens.needs in offered and lens.suits(values * sign if lens.even else values)
-            or label == PLAIN
-        })  # fmt: skip
-        angular = LENSES[label].needs in ("asin", "acos", "atan")
-        called |= {"sin"} if angular else set()
-        style = choose({
-            style: weight * (1 if called & (wanted := {*(style.functions or ())} - {""}) or not wanted else 0.3)
-            * (3 if angular and "sin" in wanted else 1)
-            for style, weight in STYLES.items()
-        })  # fmt: skip
+            if label == PLAIN
+            or (lens.needs in offered and lens.suits(signed if lens.even else values))
+        }
+        label = _least_tried(_lens_weights(lenses, hints, loss), tries, rng)
+        style = _least_tried(_style_weights(LENSES[label], hints), tries, rng)
         floor = rng.choice((None, None, None, 1.0) if noisy else (None, 1.0, 0.1))
         if loss == "relative":  # It is flat where a formula is far too small, so try squares too.
             loss, floor = ("squared", floor) if floor and label == PLAIN else (loss, None)
@@ -132,3 +117,33 @@ class View(NamedTuple):
             names = [f"group {k}" for k in range(len(columns))]
             ground = Ground.of(columns, Language.of(columns, names, problem.knowledge))
         return Island(ground, *self.target(problem), memory, self.style, vet)
+
+
+def _least_tried(weights: dict[Choice, float], tries: Counter[object], rng: Random) -> Choice:
+    chosen = min(weights, key=lambda key: (tries[key] + rng.random()) / weights[key])
+    tries[chosen] += 1
+    return chosen
+
+
+def _lens_weights(lenses: dict[str, Lens], hints: Sequence[Sum], loss: Loss) -> dict[str, float]:
+    """More for a lens that undoes the outermost function of a hint."""
+    outer = {(base.name, power) for model in hints for base, power in model[-1].calls}
+    outer |= {("exp", 1.0)} if loss == "relative" else set()
+    return {
+        label: lens.weight * (3 if label != PLAIN and (lens.needs, lens.power) in outer else 1)
+        for label, lens in lenses.items()
+    }
+
+
+def _style_weights(lens: Lens, hints: Sequence[Sum]) -> dict[Style, float]:
+    """Less for a style whose functions no hint calls; more for sines if the target is an angle."""
+    called = {base.name for model in hints for term in all_terms(model) for base, _ in term.calls}
+    weights = {}
+    for style, weight in STYLES.items():
+        wanted = set(style.functions or ()) - {BRACKETS}
+        if "sin" in wanted and lens.needs in ("asin", "acos", "atan"):
+            weight *= 3
+        elif wanted and not wanted & called:
+            weight *= 0.3
+        weights[style] = weight
+    return weights

@@ -37,10 +37,7 @@ class _Writer:
         return name(label)
 
     def total(self, terms: Sum, unit: Powers | None) -> Expr:
-        def place(term: Term) -> tuple[bool, bool]:
-            return term.coefficient < 0, term.is_constant and abs(term.coefficient) != 1
-
-        first, *others = sorted(map(_sign_inside, terms), key=place) or [ONE.scaled(0)]
+        first, *others = _in_reading_order([*map(_sign_inside, terms)]) or [ONE.scaled(0)]
         result = self.term(first, unit)
         for term in others:
             if "sub" in self.operators and (term.coefficient < 0 or "add" not in self.operators):
@@ -111,6 +108,18 @@ class _Writer:
         function = self.language.functions[label]
         written = map(self.total, args, units)
         return function.shown.substitute(dict(zip(function.arguments, written, strict=True)))
+
+
+def _in_reading_order(terms: list[Term]) -> list[Term]:
+    """By degree, as tidying left them; but a*x + b, and not -a + b."""
+    if len(terms) > 1 and terms[0].is_constant and abs(terms[0].coefficient) != 1:
+        columns = {index for term in terms for index, _ in term.powers}
+        polynomial = len(terms) > 2 and len(columns) == 1 and not any(term.calls for term in terms)
+        if polynomial:
+            return terms
+        terms = [*terms[1:], terms[0]]
+    lead = next((k for k, term in enumerate(terms) if term.coefficient > 0), 0)
+    return terms[lead : lead + 1] + terms[:lead] + terms[lead + 1 :]
 
 
 def _fraction(above: list[Expr], below: list[Expr]) -> Expr:

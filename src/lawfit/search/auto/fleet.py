@@ -1,0 +1,178 @@
+"""What happens between rounds: voyages set out and report, and the search decides when to stop.
+
+A home island keeps the formulas that may be picked. The others are short voyages: each sees the
+target in its own way, starts afresh or from the home front, and sends its finds home.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from random import Random
+
+import numpy as np
+
+from lawfit.fitting import Loss
+from lawfit.formula import Expr, number
+from lawfit.search.auto.archive import Archive, Entry
+from lawfit.search.auto.island import ROUGH, Memory
+from lawfit.search.auto.lenses import PLAIN
+from lawfit.search.auto.model import TEMPLATE, Call, Sum, Term, all_terms, columns_of
+from lawfit.search.auto.tidying import tidy
+from lawfit.search.auto.views import View, ground_of
+from lawfit.search.auto.voyages import Voyage
+from lawfit.search.auto.writing import read, write
+from lawfit.search.method import EXACT, Candidate, Problem, Round, Stop
+from lawfit.search.residuals import constant_length, decades, has_structure, standardised
+from lawfit.search.templates import match
+
+SECOND = 1e9  # of effort
+MANY_DECADES = 4  # Squared error would see only the largest rows of such a target.
+SHORTEST_VOYAGE = 0.03 * SECOND
+
+
+class Fleet:
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.rng = problem, Random(problem.seed)
+        self.language = ground_of(problem).language
+        loss = problem.loss or ("relative" if decades(problem.y) > MANY_DECADES else "squared")
+        guide = number(np.median(problem.y)) if loss == "robust" else None
+        self.home = self._voyage(
+            View(loss, guide), [*filter(None, map(self._read, problem.starts))]
+        )
+        self.scatter = math.inf  # of the residuals when the robust weights were set
+        self.away: list[Voyage] = []
+        self.written: dict[Sum, Candidate] = {}
+        self.examined: Sum | None = None  # the best formula when residuals were last looked at
+        self.tries: Counter[object] = Counter()  # of each lens and style
+        self.noisy = self.urgent = False
+        self.effort = self.improved_at = 0.0
+        self.record = math.inf
+
+    def _voyage(self, view: View, inbox: list[Sum], length: float = math.inf) -> Voyage:
+        memory = Memory(Archive(len(self.problem.y)), Random(self.rng.getrandbits(64)))
+        return Voyage(view, memory, length, inbox)
+
+    def ready(self, islands: int, effort: float, evaluations: float) -> list[Voyage]:
+        """The voyages of the next round, with their allowances."""
+        voyages = [self.home]
+        if self.home.archive.entries and not self.urgent:
+            self.away += [self._launch() for _ in range(islands - 1 - len(self.away))]
+            voyages += self.away
+        voyages = voyages[: int(min(len(voyages), evaluations))]
+        for voyage in voyages:
+            voyage.effort, voyage.evaluations = effort, evaluations / len(voyages)
+            voyage.memory.noisy = self.noisy
+        self.effort += effort * len(voyages)
+        return voyages
+
+    def _launch(self) -> Voyage:
+        rng, archive = self.rng, self.home.archive
+        guide = self._candidate(archive.best).formula
+        loss, best = self.home.view.loss, archive.best
+        length = (SHORTEST_VOYAGE + 0.012 * self.effort) * rng.choice((0.6, 1, 2))
+        if best.loss > ROUGH and best.price > 50 and rng.random() < 0.75:
+            # There seems to be no short law, so build on the good approximations.
+            leaders = sorted(archive.front(3), key=lambda entry: entry.length)
+            start = leaders[int(len(leaders) * rng.random() ** 4)]
+            return self._voyage(View(loss, guide), [start.model], length)
+        hints = [entry.model for entry in archive.likeliest(8, self.noisy)]
+        with np.errstate(all="ignore"):
+            view = View.at_random(self.problem, loss, guide, self.noisy, hints, self.tries, rng)
+        inbox = []
+        if view.lens == PLAIN and not view.groups and rng.random() < 0.4:
+            styled = self.language.in_style(view.style)
+            pool = [e.model for e in archive.likeliest(30, self.noisy) if styled.allows(e.model)]
+            inbox = rng.sample(pool, min(len(pool), rng.choice((1, 3))))
+        return self._voyage(view, inbox, length)
+
+    def _read(self, start: Candidate) -> Sum | None:
+        names, template = self.problem.names, self.problem.knowledge.template
+        if template and (found := match(template.body, start.formula, template.parts)):
+            args = tuple(read(found[part], names) for part in template.parts)
+            return tidy((Term((), ((Call(TEMPLATE, args), 1.0),)),), self.language)
+        return tidy(read(start.formula, names), self.language)
+
+    def gather(self, voyages: list[Voyage], evaluations: int) -> Round:
+        self.home, self.away[: len(voyages) - 1] = voyages[0], voyages[1:]
+        self.urgent = False
+        for voyage in voyages[1:]:
+            if voyage.archive.entries:
+                self.home.inbox += voyage.news()
+                self.urgent |= voyage.archive.best.loss < EXACT
+        self.away = [voyage for voyage in self.away if not voyage.is_over]
+
+        archive, loss = self.home.archive, self.home.view.loss
+        if not archive.entries:  # No start obeys the template and the constraints: sow again.
+            return Round([], evaluations, loss)
+        best = archive.best
+        if best.length < self.record - 1:
+            self.record, self.improved_at = best.length, self.effort
+        entries = [
+            best,
+            *(entry for entry in archive.front(3) if entry is not best and columns_of(entry.model)),
+        ]
+        candidates = [self._candidate(entry) for entry in entries]
+        self.written = {e.model: c for e, c in zip(entries, candidates, strict=True)}
+        stop = self._reason_to_stop(best)
+        if not stop and best.model != self.examined:
+            self._examine(best)
+        return Round(candidates, evaluations, loss, stop, trim=True)
+
+    def _candidate(self, entry: Entry) -> Candidate:
+        known = self.written.get(entry.model)
+        return known or write(entry.model, entry.price, self.language, self.problem)
+
+    def _examine(self, best: Entry) -> None:
+        """Choose the loss, and see whether only noise is left."""
+        problem, view, self.examined = self.problem, self.home.view, best.model
+        formula = self._candidate(best).formula
+        predicted = problem.predict(formula)
+        if not np.isfinite(predicted).all():
+            return
+        wanted = View(problem.loss or self._likelier_loss(formula), formula)
+        errors = standardised(wanted.loss, problem.y, predicted, problem.weights)
+        scatter = float(np.median(np.abs(errors)))
+        if wanted.loss != view.loss or (view.loss == "robust" and scatter < 0.85 * self.scatter):
+            inbox = self.home.inbox + [entry.model for entry in self.home.archive.front(4)]
+            self.home, self.record, self.scatter = self._voyage(wanted, inbox), math.inf, scatter
+        if problem.absolute and view.loss == "squared":
+            self.noisy = float(np.mean(errors**2)) < 1 + 4 * math.sqrt(2 / len(errors))
+        else:
+            used = np.isin(np.arange(len(problem.names)), columns_of(best.model))
+            self.noisy = not has_structure(errors, problem.columns[used], problem.columns[~used])
+
+    def _likelier_loss(self, guide: Expr) -> Loss:
+        """Squared or relative error: whichever gives the home front the shorter description."""
+        problem, home, rows = self.problem, self.home, len(self.problem.y)
+        span, best = decades(problem.y), home.archive.best
+        if span > MANY_DECADES and best.loss > 0.1:
+            return "relative"
+        if span < (0.5 if self.noisy and best.loss < 0.03 else 1.5) and home.view.loss == "squared":
+            return "squared"
+        other = View("squared" if home.view.loss == "relative" else "relative", guide)
+        trial = other.island(problem, Memory(Archive(rows), self.rng), home=False)
+        trial.adopt(e.model for e in sorted(home.archive.front(), key=lambda e: e.length)[:6])
+        lengths = {
+            view.loss: archive.best.length + constant_length(*view.target(problem))
+            for view, archive in ((home.view, home.archive), (other, trial.archive))
+            if archive.entries
+        }
+        # Users judge by squares, so relative error must win clearly, and more so without a law.
+        margin = 1 + rows * (0.08 if self.noisy else 0.3) / (1 if other.loss == "relative" else 2)
+        gain = lengths.get("squared", math.inf) - lengths.get("relative", math.inf)
+        return "relative" if gain > margin else "squared"
+
+    def _reason_to_stop(self, best: Entry) -> Stop | None:
+        if best.loss < EXACT:
+            return "exact"
+        # The more there is to a formula, the more rivals it has that are yet to be tried.
+        terms = sum(1 for _ in all_terms(best.model))
+        patience = (
+            SECOND
+            * (0.3 + best.price * terms**0.5 / 45 + (best.loss > 0.5))
+            / (1 + self.problem.absolute)
+        )
+        if self.noisy and self.effort - self.improved_at > patience:
+            return "noise"
+        return None
