@@ -43,7 +43,7 @@ class Auto:
             with np.errstate(all="ignore"):
                 report = fleet.gather(back, evaluations)
             yield report
-            effort = min(1.5 * effort, pool.job_seconds * SECOND)
+            effort = min(1.25 * effort, pool.job_seconds * SECOND)
 
 
 @cache
