@@ -41,7 +41,7 @@ class Choice:
     def __init__(
         self,
         candidates: Sequence[Candidate],
-        guesses: Sequence[Candidate],
+        guesses: Sequence[Candidate],  # The pick fits at least as well as these.
         sample: Sample,
         observations: Observations,
         last: Round,
@@ -122,7 +122,9 @@ class Choice:
     def _pick(self) -> Rated:
         """The shortest description that is as good as any guess, is not luck, and is readable."""
         bar = min((self._rate(guess).unexplained for guess in self.guesses), default=math.inf)
-        fair = [each for each in self.rated if each.unexplained <= bar + EXACT] or self.rated
+        fair = [
+            each for each in self.rated if each.unexplained <= bar * (1 + 1e-9) + EXACT
+        ] or self.rated
         constants = [each for each in fair if not each.candidate.formula.names]
         pick = next((each for each in fair if each.candidate.formula.names), fair[0])
         if constants and (constants[0].unexplained < EXACT or not self._is_real(pick)):
@@ -179,6 +181,13 @@ class Choice:
         beyond_sigma = (chi2 := best.reduced_chi2) and chi2 > 1 + 5 * math.sqrt(2 / best.dof)
         unfinished = beyond_sigma or (best.inputs and not settled)
         return "approximation" if unfinished or self._leaves_structure(pick) else "noise"
+
+    def candidates(self) -> list[Candidate]:
+        """What a later search may start from: the pick as it was finished, then the rest."""
+        pick = replace(
+            self.pick.candidate, constants=self.pick.candidate.constants | self.best.values
+        )
+        return [pick, *(rated.candidate for rated in self.rated if rated is not self.pick)]
 
     def others(self) -> tuple[list[Fit], list[Fit]]:
         """The front and the rivals."""

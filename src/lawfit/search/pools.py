@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
 from lawfit.errors import InputError
+from lawfit.fitting.prediction import usable_cores
 from lawfit.search.method import Problem
 
 Job = TypeVar("Job")
@@ -92,7 +92,6 @@ def pool_for(problem: Problem, n_jobs: int, client: Any) -> Iterator[Pool]:
             raise InputError("The Dask cluster has no workers. Start some, or wait for them.")
         yield Cluster(problem, client)
         return
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    workers = n_jobs if n_jobs > 0 else max(1, (cores or 1) + 1 + n_jobs)
+    workers = n_jobs if n_jobs > 0 else max(1, usable_cores() + 1 + n_jobs)
     with ThreadPoolExecutor(workers, thread_name_prefix="lawfit") as executor:
         yield Threads(problem, workers, executor)

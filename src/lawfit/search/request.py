@@ -119,8 +119,10 @@ def find(
         *guessed,
         *starts.constant(rows, table, knowledge),
     ]
-    choice = Choice(candidates, guessed, sample, observations, run.last, knowledge, define)
-    kept = list(dict.fromkeys(rated.candidate for rated in (choice.pick, *choice.rated)))
+    choice = Choice(
+        candidates, [*guessed, *resumed[:1]], sample, observations, run.last, knowledge, define
+    )
+    kept = choice.candidates()
     save(kept, budget.evaluations)
     return Found(
         best=choice.best,

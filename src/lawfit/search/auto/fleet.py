@@ -23,7 +23,7 @@ from lawfit.search.auto.views import View, ground_of
 from lawfit.search.auto.voyages import Voyage
 from lawfit.search.auto.writing import read, write
 from lawfit.search.method import EXACT, Candidate, Problem, Round, Stop
-from lawfit.search.residuals import constant_length, decades, has_structure, standardised
+from lawfit.search.residuals import constant_length, decades, has_structure, spread, standardised
 from lawfit.search.templates import match
 
 SECOND = 1e9  # of effort
@@ -146,18 +146,21 @@ class Fleet:
         """Squared or relative error: whichever gives the home front the shorter description."""
         problem, home, rows = self.problem, self.home, len(self.problem.y)
         span, best = decades(problem.y), home.archive.best
-        if span > MANY_DECADES and best.loss > 0.1:
+        if span > MANY_DECADES and best.loss > 0.03:
             return "relative"
         if span < (0.5 if self.noisy and best.loss < 0.03 else 1.5) and home.view.loss == "squared":
             return "squared"
         other = View("squared" if home.view.loss == "relative" else "relative", guide)
         trial = other.island(problem, Memory(Archive(rows), self.rng), home=False)
         trial.adopt(e.model for e in sorted(home.archive.front(), key=lambda e: e.length)[:6])
-        lengths = {
-            view.loss: archive.best.length + constant_length(*view.target(problem))
-            for view, archive in ((home.view, home.archive), (other, trial.archive))
-            if archive.entries
-        }
+        lengths = {}
+        for view, archive in ((home.view, home.archive), (other, trial.archive)):
+            y, weights = view.target(problem)
+            # Weights of 1/y describe relative error only while the fit is close.
+            if archive.entries and (
+                view.loss == "squared" or archive.best.loss * spread(y, weights) ** 2 < 0.1
+            ):
+                lengths[view.loss] = archive.best.length + constant_length(y, weights)
         # Users judge by squares, so relative error must win clearly, and more so without a law.
         margin = 1 + rows * (0.08 if self.noisy else 0.3) / (1 if other.loss == "relative" else 2)
         gain = lengths.get("squared", math.inf) - lengths.get("relative", math.inf)
