@@ -4,7 +4,8 @@
 
 The command line is timed as a whole process, from a CSV file, and so is the script beside it. The
 page is timed over HTTP, with its table already uploaded, and predicts one typed row. `find` runs
-until it has the exact law. A dash marks what an interface does not offer.
+until it has the exact law. On the page, export downloads the saved model. A dash marks what is not
+offered.
 """
 
 import argparse
@@ -27,9 +28,10 @@ from scipy.optimize import curve_fit
 
 import lawfit
 
-FEATURES = ("read", "fit", "compare", "find", "predict", "export")
+FEATURES = ("read", "fit", "fit from a start", "compare", "find", "predict", "export")
 _, FORM, TRUTH, START = CURVES["decay"]
 FORMS = [FORM, "y = a*x + b", "y = poly(x, 3)"]
+START_TEXT = ",".join(f"{name}={value}" for name, value in START.items())
 LAW_INPUTS = ["x", "z"]
 PEER_SCRIPT = f"""
 import sys, numpy as np, pandas as pd
@@ -55,6 +57,7 @@ def python(data, path, fit):
     return {
         "read": lambda: lawfit.read(path)["y"],
         "fit": lambda: lawfit.fit(FORM, data).errors,
+        "fit from a start": lambda: lawfit.fit(FORM, data, start=START).errors,
         "compare": lambda: lawfit.compare(FORMS, data),
         "find": lambda: exact(lawfit.find("law", data, inputs=LAW_INPUTS).verdict),
         "predict": lambda: fit.predict(data),
@@ -68,6 +71,7 @@ def scikit_learn(data, path, fit):
     model = lawfit.FormulaRegressor(form).fit(X, data["y"])
     return {
         "fit": lambda: lawfit.FormulaRegressor(form).fit(X, data["y"]),
+        "fit from a start": lambda: lawfit.FormulaRegressor(form, start=START).fit(X, data["y"]),
         "find": lambda: exact(lawfit.SymbolicRegressor().fit(X, data["law"]).found_.verdict),
         "predict": lambda: model.predict(X),
     }
@@ -86,6 +90,7 @@ def command_line(data, path, fit):
     return {
         "read": lambda: run("show", path),
         "fit": lambda: run("fit", path, FORM),
+        "fit from a start": lambda: run("fit", path, FORM, "--start", START_TEXT),
         "compare": lambda: run("fit", path, *FORMS),
         "find": lambda: exact(json.loads(run(*search))["verdict"]),
         "predict": lambda: run("predict", model, path, "--output", path.with_name("out.csv")),
@@ -103,8 +108,8 @@ def page(client, path):
     def upload():
         return post("/tables", content=path.read_bytes(), params={"name": path.name})["address"]
 
-    def fit(forms):
-        return post(f"{address}/fit", data={"forms": "\n".join(forms)})["result"]
+    def fit(forms, start=""):
+        return post(f"{address}/fit", data={"forms": "\n".join(forms), "start": start})["result"]
 
     def find():
         result = post(f"{address}/find", data={"target": "law", "inputs": LAW_INPUTS})["result"]
@@ -119,6 +124,7 @@ def page(client, path):
     return {
         "read": lambda: post(f"{upload()}/close"),
         "fit": lambda: fit([FORM]),
+        "fit from a start": lambda: fit([FORM], START_TEXT),
         "compare": lambda: fit(FORMS),
         "find": find,
         "predict": lambda: post(f"{result}/predict", data={"input0": "1"}),
@@ -130,7 +136,7 @@ def peers(data, path, fit):
     x, y, symbolic = data["x"], data["y"], fit.formula.to_sympy()
     return {
         "read": ("polars.read_csv", lambda: pl.read_csv(path)),
-        "fit": ("curve_fit, given a start", lambda: curve_fit(decay, x, y, list(START.values()))),
+        "fit from a start": ("curve_fit", lambda: curve_fit(decay, x, y, list(START.values()))),
         "predict": ("NumPy", lambda: decay(x, *TRUTH)),
         "export": ("sympy.ccode", lambda: sympy.ccode(symbolic)),
     }
