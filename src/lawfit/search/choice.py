@@ -98,22 +98,28 @@ class Choice:
 
     def _tamed(self, rated: list[Rated]) -> list[Rated]:
         """Approximations are dropped for a pole, and charged for wild values beyond the rows."""
-        rows, around, kept = self.sample.rows, None, []
+        around, kept = Surroundings(self.sample.rows.columns, self.sample.rows.y), []
+        shortest = min(each.length for each in rated)
         for each in rated:
             formula = each.candidate.formula
-            if each.candidate in self.guesses or may_be_law(each.candidate.price, each.unexplained):
+            lawlike = may_be_law(each.candidate.price, each.unexplained)
+            if each.candidate in self.guesses or each.unexplained < 1e-10:
                 kept.append(each)
-                continue
-            around = around or Surroundings(rows.columns, rows.y)
-            if not around.has_pole(formula):
-                charge = len(rows.y) / 2 * math.log1p(around.risk(formula) / each.unexplained)
-                kept.append(each._replace(length=each.length + charge))
+            elif not around.has_pole(formula):
+                risk = 0.0 if lawlike else around.risk(formula) / each.unexplained
+                kept.append(
+                    each._replace(length=each.length + len(each.errors) / 2 * math.log1p(risk))
+                )
+            elif lawlike and each.length < shortest + 10 and not self._leaves_structure(each):
+                kept.append(each)
         return kept
 
     def _refit(self, rated: Rated) -> Rated:
         """With constants from the whole sample. Half of what that gains is not counted."""
         fit = self._polish(rated.candidate, self.sample.rows)
-        better = self._rate(replace(rated.candidate, constants=fit.values))
+        better = self._rate(
+            replace(rated.candidate, constants=rated.candidate.constants | fit.values)
+        )
         gain = self._rate(rated.candidate).length - better.length
         if not gain > 0:
             return rated

@@ -28,7 +28,7 @@ from lawfit.search.sampling import Sample
 from lawfit.table import Table, read
 
 METHODS = {"auto": "Auto", "gp": "GP", "symtree": "SymTree"}  # each in the module of its name
-FEWEST_ROWS = 3
+FEWEST_ROWS, MOST_INPUTS = 3, 1000
 
 
 def find(
@@ -111,7 +111,7 @@ def find(
 
     run = Run(problem, budget, len(observations.y), progress, save)
     with threadpool_limits(1), pool_for(problem, n_jobs, client) as pool:
-        stopped = run.until_stopped(chosen, pool) if np.ptp(rows.y) else "exact"
+        stopped = run.until_stopped(chosen, pool) if np.ptp(rows.y) or template else "exact"
 
     candidates = [
         *run.last.candidates,
@@ -196,6 +196,10 @@ def _observe(
         raise InputError(f"{quote(str(left.leaf))} is the target. Take it out of the inputs.")
     if not inputs:
         raise InputError(" ".join(["No column is left to be an input. Add one.", *notes]))
+    if len(inputs) > MOST_INPUTS:
+        raise InputError(
+            f"There are {len(inputs):,} inputs, and the limit is {MOST_INPUTS:,}. Name those to use."
+        )
     found = observe(table, left, inputs, sigma=sigma, weights=weights, where=where)
     if (count := len(found.y)) < FEWEST_ROWS:
         raise InputError(

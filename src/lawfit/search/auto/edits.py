@@ -109,7 +109,7 @@ def swap_column(bench: Bench) -> Sum | None:
 def recognise(bench: Bench) -> Sum | None:
     """All that a term does with one column becomes the atom, times a power, most like it."""
     site, parent, atoms = bench.site, bench.parent, bench.menu.atoms
-    if not site.place or site.term.is_constant:
+    if not site.place or not columns_of(site.terms):
         return None
     odd = [index for index, power in site.term.powers if not power.is_integer()]
     index = bench.rng.choice(3 * odd + columns_of(site.terms))
@@ -247,22 +247,6 @@ def multiply_out(bench: Bench) -> Sum | None:
     return bench.put(*(rest.times(term).scaled(term.coefficient) for term in base.args[0]))
 
 
-def merge_brackets(bench: Bench) -> Sum | None:
-    """(a + b)^p * (c + d)^q becomes one bracket, multiplied out, or with a + b + d in it."""
-    brackets = [call for call in bench.site.term.calls if call[0].name == BRACKETS]
-    if len(brackets) < 2:
-        return None
-    first, second = bench.rng.sample(brackets, 2)
-    left, right = first[0].args[0], second[0].args[0]
-    if first[1] * second[1] < 0 or len(left) * len(right) > 9:
-        return None
-    terms = [a.times(b).scaled(b.coefficient) for a in left for b in right]
-    if len(terms) > 2 and bench.rng.random() < 0.5:
-        terms.pop(bench.rng.randrange(len(terms)))
-    rest = bench.site.term.times(Term((), (first, second)), -1)
-    return bench.put(rest.times(bracket(*terms, power=first[1])))
-
-
 def bump(bench: Bench) -> Sum | None:
     """A peak, a step or a kink on one column, placed where the residual is large."""
     parent, rng = bench.parent, bench.rng
@@ -321,7 +305,6 @@ EDITS: dict[Edit, float] = {  # with how often to try each
     swap_function: 1,
     take_limit: 3,
     multiply_out: 1.5,
-    merge_brackets: 2,
     bump: 1,
     borrow: 1.5,
 }

@@ -24,7 +24,10 @@ def seeds(columns: Reals, y: Reals, language: Language, rng: Random) -> tuple[li
     chosen = np.argsort(-likeness, kind="stable")[:count].tolist()
 
     law = odd = ONE.sized(1.0)
-    usable, positive = y != 0, [index for index in chosen if language.positive[index]]
+    usable, positive = (
+        np.isfinite(y) & (y != 0),
+        [index for index in chosen if language.positive[index]],
+    )
     if positive and usable.sum() > len(positive):
         logs = np.column_stack([*np.log(columns[positive]), np.ones(len(y))])[usable]
         slopes = np.linalg.lstsq(logs, np.log(np.abs(y[usable])), rcond=1e-9)[0].tolist()
