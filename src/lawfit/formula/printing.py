@@ -52,7 +52,8 @@ def as_fraction(value: float) -> Fraction | None:
 def recurring(value: float) -> Fraction | None:
     """The simple fraction that is `value`, if its decimals never end."""
     fraction = as_fraction(value)
-    return fraction if fraction and 1000 % fraction.denominator else None
+    short = fraction and abs(fraction.numerator) < 100  # 2556/7 is more likely a mean of seven.
+    return fraction if fraction and short and 1000 % fraction.denominator else None
 
 
 @dataclass(frozen=True)

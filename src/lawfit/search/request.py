@@ -198,7 +198,7 @@ def _observe(
         raise InputError(" ".join(["No column is left to be an input. Add one.", *notes]))
     if len(inputs) > MOST_INPUTS:
         raise InputError(
-            f"There are {len(inputs):,} inputs, and the limit is {MOST_INPUTS:,}. Name those to use."
+            f"There are {len(inputs):,} inputs; the limit is {MOST_INPUTS:,}. Name those to use."
         )
     found = observe(table, left, inputs, sigma=sigma, weights=weights, where=where)
     if (count := len(found.y)) < FEWEST_ROWS:
