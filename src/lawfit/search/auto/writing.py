@@ -8,7 +8,18 @@ from fractions import Fraction
 
 from lawfit.formula import OPERATORS, Expr, call, fold, join, name, number
 from lawfit.search.auto.language import Language
-from lawfit.search.auto.model import BRACKETS, ONE, Call, Sum, Term, apply, bracket, column, scale
+from lawfit.search.auto.model import (
+    BRACKETS,
+    ONE,
+    Call,
+    Sum,
+    Term,
+    apply,
+    bracket,
+    column,
+    columns_of,
+    scale,
+)
 from lawfit.search.auto.prices import EXPONENTS, SPELLINGS
 from lawfit.search.auto.units import inner_unit, target_unit, unit_of_factors
 from lawfit.search.dimensions import Powers
@@ -37,7 +48,9 @@ class _Writer:
         return name(label)
 
     def total(self, terms: Sum, unit: Powers | None) -> Expr:
-        first, *others = _in_reading_order([*map(_sign_inside, terms)]) or [ONE.scaled(0)]
+        first, *others = _in_reading_order([_sign_inside(_unstacked(term)) for term in terms]) or [
+            ONE.scaled(0)
+        ]
         result = self.term(first, unit)
         for term in others:
             if "sub" in self.operators and (term.coefficient < 0 or "add" not in self.operators):
@@ -132,6 +145,34 @@ def _opened(term: Term) -> Sum:
         if label == BRACKETS and abs(term.coefficient) == 1:
             return scale(args[0], term.coefficient)
     return (term,)
+
+
+def _unstacked(term: Term) -> Term:
+    """1/(1 + c/x) becomes x/(x + c), wherever that is the smaller formula."""
+
+    def nodes(*terms: Term) -> int:
+        sizes = [
+            [1 if power == 1 else 3 for _, power in (*each.powers, *each.calls)]
+            + [1] * (each.coefficient != 1 or each.is_constant)
+            for each in terms
+        ]
+        return sum(sum(parts) + (len(parts) > 1) for parts in sizes)
+
+    for base, power in term.calls:
+        if base.name != BRACKETS or power not in (-1, -2):
+            continue
+        inside, outside = base.args[0], term.times(Term((), ((base, power),)), -1)
+        for index in columns_of(inside):
+            lowest = min(dict(each.powers).get(index, 0.0) for each in inside)
+            lifted = tuple(sorted(each.times(column(index), -lowest) for each in inside))
+            balanced = outside.times(column(index), lowest * power)
+            exponents = [dict(each.powers).get(index, 0.0) for each in (*inside, outside)]
+            whole = lowest < 0 and all(e.is_integer() and abs(e) < 4 for e in exponents)
+            if whole and nodes(*lifted, balanced) <= nodes(*inside, outside):
+                inside, outside = lifted, balanced
+        if inside != base.args[0]:
+            term = outside.times(bracket(*inside, power=power))
+    return term
 
 
 def _sign_inside(term: Term) -> Term:
