@@ -28,6 +28,7 @@ from lawfit.search.templates import match
 
 SECOND = 1e9  # of effort
 MANY_DECADES = 4  # Squared error would see only the largest rows of such a target.
+HEAD_START = 0.25 * SECOND  # Home alone finds most simple laws sooner.
 SHORTEST_VOYAGE = 0.03 * SECOND
 
 
@@ -56,7 +57,7 @@ class Fleet:
     def ready(self, islands: int, effort: float, evaluations: float) -> list[Voyage]:
         """The voyages of the next round, with their allowances."""
         voyages = [self.home]
-        if self.home.archive.entries and not self.urgent:
+        if self.home.archive.entries and not self.urgent and self.effort >= HEAD_START:
             self.away += [self._launch() for _ in range(islands - 1 - len(self.away))]
             voyages += self.away
         voyages = voyages[: int(min(len(voyages), evaluations))]
