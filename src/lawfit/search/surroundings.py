@@ -10,6 +10,7 @@ from lawfit.formula import Expr, bounds, evaluate
 from lawfit.search.knowledge import Box
 from lawfit.search.method import Floats
 
+CLOSE = 1e-3  # A formula that leaves less of the variance may be a law, however long.
 MARGIN = 0.05  # of each column's range, within which there must be no pole
 TAIL = 8  # rows that show how far a column's tail reaches
 STRAY = 0.3  # how many rows of a table as long again lie far out in one tail
@@ -61,4 +62,4 @@ def may_be_law(price: float, unexplained: float) -> bool:
 
     The benefit of that doubt goes to formulas that are short for how much they explain.
     """
-    return unexplained < 1e-3 or (unexplained < 0.15 and price < 26 - 4 * math.log(unexplained))
+    return unexplained < CLOSE or (unexplained < 0.15 and price < 26 - 4 * math.log(unexplained))

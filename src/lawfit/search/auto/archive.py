@@ -87,13 +87,16 @@ class Archive:
         labels: dict[Hashable, int] = {}
         shapes = np.array([labels.setdefault(e.survey.shape, len(labels)) for e in entries])
         beats = (prices[:, None] <= prices + 1e-9) & (lengths[:, None] < lengths)
+        poles = np.array([entry.survey.has_pole for entry in entries])
+        beats &= poles[:, None] <= poles  # The pick may refuse a pole, so keep the best without.
         beaten = beats.sum(0) + (SAME_SHAPE - 1) * (beats & (shapes[:, None] == shapes)).sum(0)
         for entry, count in zip(entries, beaten.tolist(), strict=True):
             entry.beaten = count
             if count >= DEPTH:
                 del self.entries[entry.survey.skeleton]
         self._prices, self._shortest, shortest = [], [], list[float]()
-        for price, length in sorted((e.price, e.length) for e in self.entries.values()):
+        tame = [entry for entry in self.entries.values() if not entry.survey.has_pole]
+        for price, length in sorted((entry.price, entry.length) for entry in tame):
             shortest = sorted([*shortest, length])[:DEPTH]
             self._prices.append(price)
             self._shortest.append(shortest)

@@ -159,7 +159,7 @@ class Island:
 
         candidates, bars = [], []
         for child in children:
-            price, _, skeleton, _ = self.language.survey(child)
+            price, _, skeleton, *_ = self.language.survey(child)
             chosen = freedom if rng.random() < 0.6 else self.breeder.freedom(child)
             if memory.is_new(skeleton, chosen, rows > FEW_ROWS, rng.randrange(2)):
                 candidates.append(Encoded(child, self.language, chosen))

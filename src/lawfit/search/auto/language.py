@@ -59,6 +59,7 @@ class Survey(NamedTuple):
     constants: int  # fitted numbers, as against simple ones
     skeleton: Hashable  # the formula but for its fitted numbers
     shape: Hashable  # the same, but for the values of its exponents too
+    has_pole: bool = False  # as far as anyone has looked
 
 
 def _is_slope(term: Term) -> bool:

@@ -9,7 +9,7 @@ from lawfit.search.auto.model import Sum
 from lawfit.search.auto.units import coefficient_units, target_unit
 from lawfit.search.auto.writing import write
 from lawfit.search.method import Problem
-from lawfit.search.surroundings import Surroundings, may_be_law
+from lawfit.search.surroundings import CLOSE, Surroundings, may_be_law
 
 UNIT_PRICE = 6.0  # more, for a constant that carries a unit, when the user gave units
 POLE_LOSS = 1.3  # an approximation with a pole must fit this much better to compete
@@ -28,13 +28,13 @@ class Rules:
             units = coefficient_units(model, target_unit(dimensions))
             carried = sum(not dimensions.cancel(unit) for unit in units)
             survey = survey._replace(price=survey.price + UNIT_PRICE * carried)
-        suspect = not may_be_law(survey.price, loss)
-        if suspect or self.knowledge.constrains:
-            formula = write(model, survey.price, self.language, self.problem).formula
-            if self.knowledge.constrains and not self.knowledge.admits(formula):
-                return survey, math.inf
-            if suspect and self.surroundings.has_pole(formula):
-                return survey, loss * POLE_LOSS
-            if suspect:
-                return survey, min(loss + self.surroundings.risk(formula), loss * POLE_LOSS)
-        return survey, loss
+        if loss < CLOSE and not self.knowledge.constrains:
+            return survey, loss
+        formula = write(model, survey.price, self.language, self.problem).formula
+        if self.knowledge.constrains and not self.knowledge.admits(formula):
+            return survey, math.inf
+        survey = survey._replace(has_pole=loss >= CLOSE and self.surroundings.has_pole(formula))
+        if may_be_law(survey.price, loss):
+            return survey, loss
+        risk = math.inf if survey.has_pole else self.surroundings.risk(formula)
+        return survey, min(loss + risk, loss * POLE_LOSS)
