@@ -19,6 +19,7 @@ from lawfit.search.auto.island import ROUGH, Memory
 from lawfit.search.auto.lenses import PLAIN
 from lawfit.search.auto.model import TEMPLATE, Call, Sum, Term, all_terms, columns_of
 from lawfit.search.auto.tidying import tidy
+from lawfit.search.auto.units import Groups
 from lawfit.search.auto.views import View, ground_of
 from lawfit.search.auto.voyages import Voyage
 from lawfit.search.auto.writing import read, write
@@ -57,8 +58,10 @@ class Fleet:
     def ready(self, islands: int, effort: float, evaluations: float) -> list[Voyage]:
         """The voyages of the next round, with their allowances."""
         voyages = [self.home]
-        if self.home.archive.entries and not self.urgent and self.effort >= HEAD_START:
-            self.away += [self._launch() for _ in range(islands - 1 - len(self.away))]
+        started = self.effort >= HEAD_START or self.problem.knowledge.dimensions
+        if self.home.archive.entries and not self.urgent and started:
+            while len(self.away) < islands - 1:
+                self.away.append(self._launch())
             voyages += self.away
         voyages = voyages[: int(min(len(voyages), evaluations))]
         for voyage in voyages:
@@ -72,6 +75,11 @@ class Fleet:
         guide = self._candidate(archive.best).formula
         loss, best = self.home.view.loss, archive.best
         length = (SHORTEST_VOYAGE + 0.012 * self.effort) * rng.choice((0.6, 1, 2))
+        dimensions = self.problem.knowledge.dimensions
+        if dimensions and all(voyage.length != SECOND for voyage in self.away):
+            # One long voyage at a time is to the groups what home is to the columns.
+            groups = Groups.at_random(dimensions, self.problem.columns, rng)
+            return self._voyage(View(loss, guide, groups=groups), [], SECOND)
         if best.loss > ROUGH and best.price > 50 and rng.random() < 0.75:
             # There seems to be no short law, so build on the good approximations.
             leaders = sorted(archive.front(3), key=lambda entry: entry.length)
