@@ -27,7 +27,7 @@ def table(formula, rows=200, noise=0.0, seed=0, **ranges):
 def rough(rows=300):
     rng = np.random.default_rng(0)
     a, b, c = rng.uniform(-1, 2, (3, rows))
-    return {"a": a, "b": b, "c": c, "y": np.floor(2 * a) * b + c**2 + rng.normal(0, 0.02, rows)}
+    return {"a": a, "b": b, "c": c, "y": np.floor(2 * a) + b * c**2 + rng.normal(0, 0.02, rows)}
 
 
 def test_planets_give_keplers_third_law():

@@ -12,7 +12,7 @@ from lawfit.kernels.screening import Screen
 from lawfit.search.auto.aimed import grown, waved
 from lawfit.search.auto.archive import Entry
 from lawfit.search.auto.atoms import Menu, Phases
-from lawfit.search.auto.edits import EDITS, Bench, pruned
+from lawfit.search.auto.edits import EDITS, Bench, over_one_line, pruned
 from lawfit.search.auto.encoding import Freedom
 from lawfit.search.auto.language import Language
 from lawfit.search.auto.model import Sum, columns_of
@@ -50,7 +50,8 @@ class Breeder:
             pruning = (0.3 if new else 0.1) * (entry.price > 30 and not entry.beaten)
         if rng.random() < pruning:
             children = pruned(parent)
-            return rng.sample(children, min(len(children), PRUNED_CHILDREN)), 0
+            children = rng.sample(children, min(len(children), PRUNED_CHILDREN))
+            return children + (over_one_line(parent) if exact else []), 0
         if exact or (not language.style.flat and rng.random() < (0.35 if noisy else 0.2)):
             return recast(parent, language, rng), 0
         if "sin" in offered and rng.random() < 0.1 + 0.5 / len(offered) ** 1.5:
