@@ -149,7 +149,7 @@ def test_an_expression_as_the_target_on_chosen_rows():
 
 def test_the_same_seed_gives_the_same_front_on_any_number_of_threads():
     fronts = [
-        [str(fit.formula) for fit in find("y", rough(), 1500, n_jobs=n).front] for n in (1, 2)
+        [str(fit.formula) for fit in find("y", rough(2000), 1500, n_jobs=n).front] for n in (1, 2)
     ]
     assert fronts[0] == fronts[1]
 
@@ -176,10 +176,10 @@ def test_a_time_limit_ends_the_search():
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork.*")
 def test_fork_after_a_search():
-    find("y", rough(), 300, n_jobs=2)
+    find("y", rough(2000), 600, n_jobs=2)
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("lawfit")]
     child = multiprocessing.get_context("fork").Process(
-        target=find, args=("y", rough(), 300), kwargs={"n_jobs": 2}
+        target=find, args=("y", rough(2000), 600), kwargs={"n_jobs": 2}
     )
     child.start()
     child.join(60)

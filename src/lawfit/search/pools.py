@@ -41,6 +41,9 @@ class Threads:
     def __init__(self, problem: Problem, workers: int, executor: ThreadPoolExecutor) -> None:
         self.problem, self.workers, self._executor = problem, workers, executor
 
+    def alone(self) -> Threads:
+        return Threads(self.problem, 1, self._executor)
+
     def map(
         self, task: Callable[[Problem, Job], Result], jobs: Sequence[Job]
     ) -> list[Result | None]:

@@ -19,7 +19,10 @@ from lawfit.search.auto.sites import Parent
 from lawfit.search.auto.views import View
 from lawfit.search.auto.voyages import sail
 from lawfit.search.method import Budget, Problem, Round
-from lawfit.search.pools import Pool
+from lawfit.search.pools import Pool, Threads
+
+# On fewer rows, most of the time is Python's, and threads that share its lock are slower than one.
+THREADED_ROWS = 1500
 
 
 class Auto:
@@ -34,6 +37,8 @@ class Auto:
 
     def search(self, problem: Problem, budget: Budget, pool: Pool) -> Iterator[Round]:
         fleet = Fleet(problem)
+        if isinstance(pool, Threads) and len(problem.y) < THREADED_ROWS:
+            pool = pool.alone()
         effort = 0.002 * SECOND  # Short rounds at first, since most laws are found in them.
         while True:
             voyages = fleet.ready(pool.jobs, effort, budget.evaluations_left)
