@@ -25,7 +25,7 @@ from lawfit.fitting.losses import (
 from lawfit.fitting.model import Model
 from lawfit.fitting.observations import Observations, counted
 from lawfit.fitting.result import Fit
-from lawfit.fitting.rows import EPS, Floats, Rows
+from lawfit.fitting.rows import EPS, Floats, Rows, sample_index
 from lawfit.fitting.scores import score
 from lawfit.fitting.solution import Solution
 from lawfit.fitting.starts import find_minimum
@@ -38,14 +38,14 @@ _POLISH_STEPS = 16  # The search has a time limit, and starts close to the answe
 def polish(
     form: Expr, start: Mapping[str, float], observations: Observations, *, loss: Loss = "squared"
 ) -> Fit:
-    """Descend from `start`, whose names are the parameters. The result is never worse than it."""
+    """Descend from `start`, whose names are the parameters. It takes a bounded number of steps."""
     model = Model(form, [name for name in form.names if name in start])
+    tolerance, steps = 0.01, _POLISH_STEPS  # The tolerance is in standard errors.
+    if (count := len(observations.y)) > 100_000:  # Passes are dear: get close on a sample.
+        sample = observations.select(sample_index(count, 20_000))
+        start, tolerance, steps = polish(form, start, sample, loss=loss).values, 0.1, 3
     theta = np.array([start[name] for name in model.names], dtype=float)
-    # In standard errors. A pass over a long table is dear, and a tenth of one is still unseen.
-    tolerance = 0.01 if len(observations.y) <= 100_000 else 0.1
-    optimum = (
-        settle(model, observations, loss, theta, tolerance, _POLISH_STEPS) if len(theta) else None
-    )
+    optimum = settle(model, observations, loss, theta, tolerance, steps) if len(theta) else None
     if optimum is None:
         ones = np.ones(len(theta))
         optimum = Optimum(theta, Local(np.diag(0 * ones), 0 * ones, 0.0, ones), "stalled")

@@ -14,7 +14,7 @@ from lawfit.search.pools import Pool
 
 Listener = Callable[[Progress], bool | None]
 CHECKPOINT_SECONDS = 3.0
-_SECONDS_A_NODE = 8e-9
+_SECONDS_A_NODE = 1.5e-8
 _PASSES = {"squared": 1, "relative": 2.5, "robust": 4}
 _LOADING_SECONDS = 2.5  # Kernels that take longer than this are being compiled, not loaded.
 
