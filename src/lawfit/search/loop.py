@@ -75,10 +75,8 @@ class Run:
     def _record(self, report: Round) -> None:
         self.last = report
         self.budget.evaluations += report.evaluations
-        if report.candidates and (not self.history or report.candidates[0] not in self._steps):
-            self._step(report.candidates[0])
         if report.candidates:
-            step = self._steps[report.candidates[0]]
+            step = self._step(report.candidates[0])
             if not self.history or step.formula != self.history[-1].formula:
                 now = self.budget
                 self.history.append(step._replace(seconds=now.elapsed, evaluations=now.evaluations))

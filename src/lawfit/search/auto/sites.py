@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lawfit.kernels.descent import TYPICAL_ROWS
 from lawfit.kernels.screening import linearise
 from lawfit.kernels.tape import Batch, Reals
 from lawfit.kernels.workspace import Workspace
@@ -67,7 +68,7 @@ class Parent:
             self.sites = list(self._sites(total, place, ((0, 0, part),), None))
 
     def _sites(self, total: Sum, place: SumPlace, path: Path, within: str | None) -> Iterator[Site]:
-        size = float(np.abs(self.values(place.register)[:64]).mean())
+        size = float(np.abs(self.values(place.register)[:TYPICAL_ROWS]).mean())
         whole = Site(path, 0, len(total), bracket(*total).sized(size), total, place.register, None)
         self.sums.append(whole)
         if len(total) > 1 and within != BRACKETS:
