@@ -14,11 +14,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lawfit.errors import InputError
 from lawfit.fitting import Fit, Loss, fit
-from lawfit.formula import evaluate_all, name, parse_equation, parse_terms, quote
+from lawfit.formula import Floats, evaluate_all, name, parse_equation, parse_terms, quote
 from lawfit.search import find
 from lawfit.search.request import FEWEST_ROWS
-
-Floats = NDArray[np.float64]
 
 
 class _OnColumns(BaseEstimator):  # type: ignore[misc]

@@ -14,7 +14,8 @@ import numpy as np
 
 from lawfit.fitting.local import Local, Steps
 from lawfit.fitting.model import Model
-from lawfit.fitting.rows import EPS, Floats, Mask, Rows
+from lawfit.fitting.rows import EPS, Mask, Rows
+from lawfit.formula import Floats
 
 WARM_UP_ROWS = 20_000
 MOST_STEPS = 600

@@ -13,8 +13,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lawfit.fitting.model import Model, signed_terms
-from lawfit.fitting.rows import Floats, Mask, Rows
-from lawfit.formula import OPERATORS, Expr
+from lawfit.fitting.rows import Mask, Rows
+from lawfit.formula import OPERATORS, Expr, Floats
 
 _WHOLE_POWERS = np.array([1.0, 1, 2, 2, 2, 3, 4, 0.5])
 

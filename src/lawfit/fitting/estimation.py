@@ -25,11 +25,11 @@ from lawfit.fitting.losses import (
 from lawfit.fitting.model import Model
 from lawfit.fitting.observations import Observations, counted
 from lawfit.fitting.result import Fit
-from lawfit.fitting.rows import EPS, Floats, Rows, sample_index
+from lawfit.fitting.rows import EPS, Rows, sample_index
 from lawfit.fitting.scores import score
 from lawfit.fitting.solution import Solution
 from lawfit.fitting.starts import find_minimum
-from lawfit.formula import Expr, decimal, evaluate, quote, walk
+from lawfit.formula import Expr, Floats, decimal, evaluate, quote, walk
 
 _POLISH_STEPS = 16  # The search has a time limit, and starts close to the answer.
 

@@ -13,8 +13,8 @@ import numpy as np
 
 from lawfit.errors import InputError
 from lawfit.fitting.report import with_error
-from lawfit.fitting.rows import Floats, Mask, Rows
-from lawfit.formula import Expr, decimal, derivative, evaluate, parse, quote
+from lawfit.fitting.rows import Mask, Rows
+from lawfit.formula import Expr, Floats, decimal, derivative, evaluate, parse, quote
 
 if TYPE_CHECKING:
     from lawfit.fitting.result import Fit

@@ -10,7 +10,8 @@ import numpy as np
 from lawfit.fitting.descent import Optimum, descend
 from lawfit.fitting.local import Steps, reduce_rows
 from lawfit.fitting.model import Model
-from lawfit.fitting.rows import Floats, Rows
+from lawfit.fitting.rows import Rows
+from lawfit.formula import Floats
 
 # Past this size, rounding is far below the error bars and exact sums are not worth their time.
 _MOST_CELLS_FOR_EXACT_SUMS = 200_000

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from lawfit.fitting.rows import Floats, Mask, Rows
+from lawfit.fitting.rows import Mask, Rows
+from lawfit.formula import Floats
 
 # Directions whose singular value is below this share of the largest are rounding noise.
 _RANK_TOLERANCE = 1e-12

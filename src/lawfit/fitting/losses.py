@@ -13,8 +13,8 @@ from lawfit.errors import InputError
 from lawfit.fitting.descent import MOST_STEPS, WARM_UP_ROWS, Optimum, descend
 from lawfit.fitting.model import Model
 from lawfit.fitting.observations import Observations
-from lawfit.fitting.rows import EPS, Floats, Rows, sample_index
-from lawfit.formula import Expr, Program, derivative, evaluate_all
+from lawfit.fitting.rows import EPS, Rows, sample_index
+from lawfit.formula import Expr, Floats, Program, derivative, evaluate_all
 
 Loss = Literal["squared", "relative", "robust"]
 LOSSES: tuple[Loss, ...] = get_args(Loss)

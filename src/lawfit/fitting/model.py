@@ -10,8 +10,8 @@ from itertools import compress
 import numpy as np
 
 from lawfit.fitting.local import Local, reduce_rows
-from lawfit.fitting.rows import EPS, Floats, Mask, Rows
-from lawfit.formula import Expr, Program, derivative, fold, join, number
+from lawfit.fitting.rows import EPS, Mask, Rows
+from lawfit.formula import Expr, Floats, Program, derivative, fold, join, number
 
 
 class Model:

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from lawfit.errors import InputError
-from lawfit.fitting.rows import Floats, Rows
+from lawfit.fitting.rows import Rows
 from lawfit.formula import (
     Expr,
+    Floats,
     derivative,
     evaluate,
     evaluate_condition,

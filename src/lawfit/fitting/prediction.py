@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from lawfit.fitting.observations import counted
-from lawfit.fitting.rows import Floats
-from lawfit.formula import Expr, Program, bounds, decimal, quote
+from lawfit.formula import Expr, Floats, Program, bounds, decimal, quote
 
 _ROWS_A_THREAD = 500_000
 _FEW_ROWS = 100_000  # Quicker to check than to prove finite.

@@ -21,10 +21,9 @@ from lawfit.fitting.inference import Estimate
 from lawfit.fitting.losses import Loss
 from lawfit.fitting.observations import Observations
 from lawfit.fitting.prediction import predict_rows
-from lawfit.fitting.rows import Floats
 from lawfit.fitting.scores import Scores
 from lawfit.fitting.solution import Solution
-from lawfit.formula import Expr, evaluate, quote
+from lawfit.formula import Expr, Floats, evaluate, quote
 from lawfit.table import read
 
 

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from lawfit.formula import Floats
+
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 EPS = float(np.finfo(np.float64).eps)

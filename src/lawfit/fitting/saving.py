@@ -12,10 +12,10 @@ import numpy as np
 
 from lawfit.errors import InputError
 from lawfit.fitting.losses import check_loss
-from lawfit.fitting.rows import Floats, probes
+from lawfit.fitting.rows import probes
 from lawfit.fitting.scores import Scores
 from lawfit.fitting.solution import Solution
-from lawfit.formula import Expr, evaluate_all, parse, parse_definitions
+from lawfit.formula import Expr, Floats, evaluate_all, parse, parse_definitions
 from lawfit.table.dates import date_text
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ import numpy as np
 
 from lawfit.fitting.losses import BISQUARE, Loss, robust_scale, weigh
 from lawfit.fitting.observations import Observations
-from lawfit.fitting.rows import EPS, Floats, Rows
-from lawfit.formula import Expr, Program
+from lawfit.fitting.rows import EPS, Rows
+from lawfit.formula import Expr, Floats, Program
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ import numpy as np
 from lawfit.fitting.descent import Optimum
 from lawfit.fitting.local import Steps
 from lawfit.fitting.model import Model
-from lawfit.fitting.rows import Floats, Rows
-from lawfit.formula import Expr, fold, number
+from lawfit.fitting.rows import Rows
+from lawfit.formula import Expr, Floats, fold, number
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,11 +10,11 @@ from lawfit.errors import InputError
 from lawfit.fitting.descent import Optimum, descend, slide_along_edges
 from lawfit.fitting.draws import Draws
 from lawfit.fitting.model import Model
-from lawfit.fitting.rows import Floats, Indices, Rows, sample_index
+from lawfit.fitting.rows import Indices, Rows, sample_index
 from lawfit.fitting.trials import Trials
 from lawfit.fitting.twins import plainest_twin
 from lawfit.fitting.waves import Waves
-from lawfit.formula import fold
+from lawfit.formula import Floats, fold
 
 _SEARCH_ROWS = 10_000
 _PERIODOGRAM_ROWS = 250_000

@@ -7,7 +7,8 @@ from collections.abc import Callable
 import numpy as np
 
 from lawfit.fitting.model import Model
-from lawfit.fitting.rows import Floats, Indices, Mask, Rows
+from lawfit.fitting.rows import Indices, Mask, Rows
+from lawfit.formula import Floats
 
 # Trials kept, and steps that they then take: the field narrows as it descends.
 _HEATS = ((96, 4), (32, 8), (8, 16))

@@ -8,9 +8,9 @@ import numpy as np
 
 from lawfit.fitting.descent import descend
 from lawfit.fitting.model import Model, signed_terms
-from lawfit.fitting.rows import Floats, Indices, Mask, Rows
+from lawfit.fitting.rows import Indices, Mask, Rows
 from lawfit.fitting.trials import Trials
-from lawfit.formula import name
+from lawfit.formula import Floats, name
 
 _MOST_MOVES = 200
 

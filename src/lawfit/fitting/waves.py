@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from lawfit.fitting.model import Model
-from lawfit.fitting.rows import Floats, Mask, Rows
-from lawfit.formula import Program, derivative, walk
+from lawfit.fitting.rows import Mask, Rows
+from lawfit.formula import Floats, Program, derivative, walk
 
 _OVERSAMPLING = 8
 

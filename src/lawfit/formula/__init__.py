@@ -2,7 +2,7 @@
 
 from lawfit.formula.calculus import bounds, derivative
 from lawfit.formula.conditions import Condition, evaluate_condition, parse_condition
-from lawfit.formula.evaluation import Program, evaluate, evaluate_all
+from lawfit.formula.evaluation import Floats, Program, evaluate, evaluate_all
 from lawfit.formula.exports import LANGUAGES, export
 from lawfit.formula.expr import Expr, call, fold, join, name, number, walk
 from lawfit.formula.operators import OPERATORS, Op
@@ -16,6 +16,7 @@ __all__ = [
     "OPERATORS",
     "Condition",
     "Expr",
+    "Floats",
     "FormulaError",
     "Op",
     "Program",

@@ -18,10 +18,11 @@ from lawfit.formula.tokens import quote
 
 _BLOCK = 65_536  # Rows whose temporaries stay in the processor's cache.
 
-Columns = dict[str, NDArray[np.float64]]
+Floats = NDArray[np.float64]
+Columns = dict[str, Floats]
 
 
-def evaluate(expr: Expr, values: Mapping[str, ArrayLike]) -> NDArray[np.float64]:
+def evaluate(expr: Expr, values: Mapping[str, ArrayLike]) -> Floats:
     """The formula's value in a new float64 array: NaN outside its domain, with no warning.
 
     Values broadcast together. A formula that uses no column still gives one value a row.
@@ -29,7 +30,7 @@ def evaluate(expr: Expr, values: Mapping[str, ArrayLike]) -> NDArray[np.float64]
     return evaluate_all((expr,), values)[0, ...]
 
 
-def evaluate_all(exprs: Sequence[Expr], values: Mapping[str, ArrayLike]) -> NDArray[np.float64]:
+def evaluate_all(exprs: Sequence[Expr], values: Mapping[str, ArrayLike]) -> Floats:
     """Several formulas at once, one to a row of the result, sharing their common parts."""
     program = _compile(tuple(exprs))
     try:
@@ -77,9 +78,7 @@ class Program:
         self.order = self.schedule()
         self.buffers = self.share_buffers()
 
-    def __call__(
-        self, values: Mapping[str, ArrayLike], out: NDArray[np.float64] | None = None
-    ) -> list[Any]:
+    def __call__(self, values: Mapping[str, ArrayLike], out: Floats | None = None) -> list[Any]:
         """Each formula's value, also written to the rows of `out` if that is given.
 
         A value has only the shape that its own names give it, and may be one of the inputs.
@@ -92,8 +91,8 @@ class Program:
     def by_blocks(
         self,
         values: Mapping[str, NDArray[Any]],
-        out: NDArray[np.float64],
-        inspect: Callable[[Columns, NDArray[np.float64]], None] | None = None,
+        out: Floats,
+        inspect: Callable[[Columns, Floats], None] | None = None,
     ) -> None:
         """Fill `out` from long columns. `inspect` sees each block while it is still in the cache.
 

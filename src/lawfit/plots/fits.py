@@ -12,15 +12,13 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from numpy.typing import NDArray
 
 from lawfit.errors import InputError
 from lawfit.fitting import Fit, Observations
-from lawfit.formula import Expr, decimal, evaluate, name
+from lawfit.formula import Expr, Floats, decimal, evaluate, name
 from lawfit.plots import style
 from lawfit.plots.style import BLUE, COLOURS, GREY, INK
 
-Floats = NDArray[np.float64]
 _MOST_POINTS = 4_000
 _MOST_VECTOR_POINTS = 500  # More are drawn as one image, which keeps SVG and PDF files small.
 _MOST_ERROR_BARS = 200

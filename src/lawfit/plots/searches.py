@@ -9,9 +9,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import NDArray
 
-from lawfit.formula import Expr
+from lawfit.formula import Expr, Floats
 from lawfit.plots import style
 from lawfit.plots.style import BLUE, GREY, ORANGE
 from lawfit.search import Step
@@ -64,12 +63,12 @@ def plot_history(history: Sequence[Step]) -> Figure:
     return figure
 
 
-def _stairs(axes: Axes, x: list[int], y: NDArray[np.float64]) -> Any:
+def _stairs(axes: Axes, x: list[int], y: Floats) -> Any:
     axes.margins(0.06, 0.08)
     return axes.plot(x, y, "o-", drawstyle="steps-post", color=BLUE, linewidth=1.2, markersize=4)[0]
 
 
-def _error_scale(axes: Axes, errors: NDArray[np.float64]) -> float:
+def _error_scale(axes: Axes, errors: Floats) -> float:
     """Use a log scale if errors differ widely. Returns the height at which to draw a zero."""
     positive = errors[np.isfinite(errors) & (errors > 0)]
     if not positive.size or positive.max() < 10 * positive.min():

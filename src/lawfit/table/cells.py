@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from lawfit.table.column import Column, Floats
+from lawfit.formula import Floats
+from lawfit.table.column import Column
 from lawfit.table.dates import date_column
 from lawfit.table.moments import ORDERS, is_moment, possible_orders, read_date, read_time
 from lawfit.table.numbers import ambiguous_cells, choose_mark, is_number, read_number

@@ -7,7 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from lawfit.table.column import Column, Floats
+from lawfit.formula import Floats
+from lawfit.table.column import Column
 from lawfit.table.options import spelled
 
 _CODE = re.compile(r"-?9{3,}(\.9+)?|-99(\.9+)?|-[1-9]00+|-([1-8])\3{2,}|-3276[78]|-?9\.91?e\+37")

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from lawfit.formula import Floats
+
 Kind = Literal["number", "date", "time", "text", "empty", "unclear"]
 
 

@@ -10,8 +10,9 @@ from functools import partial
 import numpy as np
 
 from lawfit.errors import InputError
+from lawfit.formula import Floats
 from lawfit.table.codes import likely_code, without_codes
-from lawfit.table.column import Column, Description, Floats, Kind
+from lawfit.table.column import Column, Description, Kind
 from lawfit.table.dates import date_text, recount
 from lawfit.table.names import unit_in_name
 

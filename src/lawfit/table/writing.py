@@ -6,7 +6,7 @@ import csv
 import io
 from collections.abc import Mapping
 
-from lawfit.table.column import Floats
+from lawfit.formula import Floats
 
 
 def csv_text(columns: Mapping[str, Floats]) -> str:
