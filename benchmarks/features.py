@@ -1,4 +1,4 @@
-"""`poly` beside scikit-learn's PolynomialFeatures, and `evaluate` beside NumPy written by hand.
+"""`poly` beside scikit-learn's PolynomialFeatures.
 
 python benchmarks/features.py
 """
@@ -9,16 +9,6 @@ import numpy as np
 from sklearn.preprocessing import PolynomialFeatures
 
 from lawfit import FormulaFeatures
-from lawfit.formula import evaluate, parse
-
-BY_HAND = {
-    "2.5*x + 1": lambda x, y, z: 2.5 * x + 1,
-    "6.7*x*y/z^2": lambda x, y, z: 6.7 * x * y / z**2,
-    "3*exp(-0.2*x) + 1": lambda x, y, z: 3 * np.exp(-0.2 * x) + 1,
-    "x^3/(exp(x/y) - 1)": lambda x, y, z: x**3 / (np.exp(x / y) - 1),
-    "log(1 + exp(x))": lambda x, y, z: np.log(1 + np.exp(x)),
-    "sqrt(x/y)*sin(2*z)": lambda x, y, z: np.sqrt(x / y) * np.sin(2 * z),
-}
 
 
 def race(label, ours, theirs):
@@ -45,13 +35,6 @@ def main():
                 lambda X=X, features=features: features.fit_transform(X),
                 lambda X=X, order=order: PolynomialFeatures(3, order=order).fit_transform(X),
             )
-    columns = dict(zip("xyz", rng.uniform(0.5, 2, (3, 10**7)), strict=True))
-    for text, by_hand in BY_HAND.items():
-        race(
-            f"{text}, 10⁷ rows",
-            lambda text=text: evaluate(parse(text), columns),
-            lambda by_hand=by_hand: by_hand(**columns),
-        )
 
 
 if __name__ == "__main__":

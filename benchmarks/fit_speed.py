@@ -1,10 +1,13 @@
 """Time lawfit.fit, error bars included, beside the tools that people use for the same job.
 
-python benchmarks/fit_speed.py        # needs statsmodels, lmfit and pandas
+python benchmarks/fit_speed.py [WORDS]        # needs statsmodels, lmfit and pandas
+
+Predictions are of 10^7 rows.
 """
 
 import argparse
 import time
+import warnings
 
 import lmfit
 import numpy as np
@@ -78,12 +81,31 @@ def curve(rows, name, peer):
     return fitting(formula, {"x": x, "y": y}, start, peers[peer])
 
 
-def prediction(formula, function):
-    x, z = rng.uniform(1, 2, (2, 10**7))
-    data = {"x": x, "z": z}
-    ends = {"x": np.append(x[:99], [1, 2]), "z": np.append(z[:99], [1, 2])}
+PREDICTIONS = {
+    "2*x": lambda x, z: 2 * x,
+    "2*x + 1": lambda x, z: 2 * x + 1,
+    "2*x + 3*z + 1": lambda x, z: 2 * x + 3 * z + 1,
+    "2*x^2 + 3*x + 1": lambda x, z: 2 * x**2 + 3 * x + 1,
+    "2*x/(3 + x)": lambda x, z: 2 * x / (3 + x),
+    "2*x^0.5": lambda x, z: 2 * x**0.5,
+    "2*x^1.7": lambda x, z: 2 * x**1.7,
+    "2*z*exp(-0.3*x)": lambda x, z: 2 * z * np.exp(-0.3 * x),
+    "2*(1 - exp(-0.3*x))": lambda x, z: 2 * (1 - np.exp(-0.3 * x)),
+    "log(1 + exp(x))": lambda x, z: np.log(1 + np.exp(x)),
+    "2*logistic(3*x)": lambda x, z: 2 / (1 + np.exp(-3 * x)),
+    "sqrt(x/z)*sin(2*z)": lambda x, z: np.sqrt(x / z) * np.sin(2 * z),
+}
+
+
+def prediction(formula, low=0.01, high=5.0):
+    """`low` and `high` are the fitted range: a narrower one makes `predict` count the rest."""
+    function = PREDICTIONS[formula]
+    x, z = rng.uniform(0.01, 5, (2, 10**7))
+    ends = dict.fromkeys("xz", np.linspace(low, high, 10))
     fit = lawfit.fit(f"y = {formula}", ends | {"y": function(**ends)})
-    return lambda: fit.predict(data), lambda: function(x, z)
+    ours, peer = lambda: fit.predict({"x": x, "z": z}), lambda: function(x, z)
+    np.testing.assert_allclose(ours()[::101], peer()[::101], 1e-12)
+    return ours, peer
 
 
 CASES = [
@@ -93,13 +115,8 @@ CASES = [
     ("plane, 100 rows", "statsmodels", frame, (100, "y = a + b*x + c*z", "y ~ x + z")),
     *((f"{name}, 10^6 rows", "curve_fit", curve, (10**6, name, "curve_fit")) for name in CURVES),
     *((f"{name}, 100 rows", "lmfit", curve, (100, name, "lmfit")) for name in CURVES),
-    ("predict a line, 10^7 rows", "NumPy", prediction, ("a*x + b", lambda x, z: 2 * x + 1)),
-    (
-        "predict a decay, 10^7 rows",
-        "NumPy",
-        prediction,
-        ("a*z*exp(-k*x)", lambda x, z: 2 * z * np.exp(-0.3 * x)),
-    ),
+    *((f"predict {formula}", "NumPy", prediction, (formula,)) for formula in PREDICTIONS),
+    ("predict 2*x + 1, extrapolating", "NumPy", prediction, ("2*x + 1", 1, 4)),
 ]
 
 
@@ -117,11 +134,14 @@ def race(clock, ours, peer):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cpu", action="store_true", help="CPU time, for a busy machine")
-    clock = time.process_time if parser.parse_args().cpu else time.perf_counter
+    parser.add_argument("words", nargs="?", default="", help="only the jobs with these in the name")
+    given = parser.parse_args()
+    clock = time.process_time if given.cpu else time.perf_counter
+    warnings.filterwarnings("ignore", "Extrapolating")
     print(f"{'':30}{'lawfit, ms':>11}{'peer, ms':>11}{'ratio':>7}  peer")
-    for title, peer, make, arguments in CASES:
+    for title, peer, make, arguments in (case for case in CASES if given.words in case[0]):
         ours, theirs = 1e3 * race(clock, *make(*arguments))
-        print(f"{title:30}{ours:11.2f}{theirs:11.2f}{theirs / ours:7.1f}  {peer}")
+        print(f"{title:30}{ours:11.2f}{theirs:11.2f}{theirs / ours:7.2f}  {peer}")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from copy import copy
+from functools import lru_cache
 from typing import Any, Self
 
 import narwhals as nw
@@ -14,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lawfit.errors import InputError
 from lawfit.fitting import Fit, Loss, fit
-from lawfit.formula import Floats, evaluate_all, name, parse_equation, parse_terms, quote
+from lawfit.formula import Expr, Floats, evaluate_all, name, parse_equation, parse_terms, quote
 from lawfit.search import find
 from lawfit.search.request import FEWEST_ROWS
 
@@ -190,17 +191,8 @@ class FormulaFeatures(TransformerMixin, _OnColumns):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any = None) -> Self:
         validate_data(self, X)
-        names = self._names()
         texts = [self.terms] if isinstance(self.terms, str) else self.terms
-        terms = tuple({term: None for text in texts for term in parse_terms(text, names)})
-        if not terms:
-            raise InputError("There are no terms. Give some, such as ['poly(x0, 2)', 'log(x0)'].")
-        if unknown := [used for term in terms for used in term.names if used not in names]:
-            raise InputError(
-                f"There is no column {quote(unknown[0])} in X, which has n_features={len(names)}. "
-                f"Its columns are {', '.join(map(quote, names[:20]))}."
-            )
-        self.terms_ = terms
+        self.terms_ = _terms(tuple(texts), tuple(self._names()))
         return self
 
     def transform(self, X: Any) -> Floats:
@@ -213,6 +205,20 @@ class FormulaFeatures(TransformerMixin, _OnColumns):  # type: ignore[misc]
         renamed = {old: name(new) for old, new in zip(self._names(), given, strict=True)}
         terms = (term.substitute(renamed) for term in self.terms_)
         return np.array([t.leaf if t.op == "name" else str(t) for t in terms], dtype=object)
+
+
+@lru_cache(maxsize=16)
+def _terms(texts: tuple[str, ...], names: tuple[str, ...]) -> tuple[Expr, ...]:
+    """Kept, because cross-validation asks for the same hundreds of terms on every fold."""
+    terms = tuple({term: None for text in texts for term in parse_terms(text, names)})
+    if not terms:
+        raise InputError("There are no terms. Give some, such as ['poly(x0, 2)', 'log(x0)'].")
+    if unknown := [used for term in terms for used in term.names if used not in names]:
+        raise InputError(
+            f"There is no column {quote(unknown[0])} in X, which has n_features={len(names)}. "
+            f"Its columns are {', '.join(map(quote, names[:20]))}."
+        )
+    return terms
 
 
 def _unused(label: str, taken: Collection[str]) -> str:

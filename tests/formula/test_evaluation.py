@@ -54,6 +54,30 @@ def test_long_columns_and_several_formulas():
         np.testing.assert_allclose(value, wanted, 1e-14)
 
 
+@pytest.mark.parametrize("share_near_zero", [0.1, 0.9])
+def test_long_columns_keep_the_digits_near_zero(share_near_zero):
+    rng = np.random.default_rng(0)
+    u = rng.uniform(-1, 3, 200_000)
+    u[rng.random(len(u)) < share_near_zero] *= 1e-12
+    for text, exact in (("1 - exp(u)", -np.expm1(u)), ("2*log(1 + u)", 2 * np.log1p(u))):
+        np.testing.assert_allclose(evaluate(parse(text), {"u": u}), exact, 4e-15)
+        np.testing.assert_allclose(Program([parse(text)])({"u": u})[0], exact, 4e-15)
+
+
+def test_a_result_on_huge_pages_is_whole():
+    x = np.arange(5e6)
+    np.testing.assert_array_equal(evaluate(parse("2*x + 1"), {"x": x}), 2 * x + 1)
+
+
+def test_no_step_makes_a_nan_or_an_infinity_without_an_alarm(formulas, rows):
+    seen = []
+    for expr in formulas:
+        out = np.empty((1, len(next(iter(rows.values())))))
+        Program([expr]).by_blocks(rows, out, lambda _, __, alarmed: seen.append(alarmed))
+        assert seen[-1] or np.isfinite(out).all(), expr
+    assert any(seen) and not all(seen)
+
+
 def test_blocks_give_what_whole_columns_do(formulas, rows, monkeypatch):
     groups = [[expr] for expr in formulas] + [formulas[i : i + 6] for i in range(0, 600, 6)]
     whole = [evaluate_all(group, rows) for group in groups]

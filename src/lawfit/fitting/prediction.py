@@ -10,11 +10,9 @@ from typing import Any
 import numpy as np
 
 from lawfit.fitting.observations import counted
-from lawfit.formula import Expr, Floats, Program, bounds, decimal, quote
+from lawfit.formula import Expr, Floats, Program, allocate, decimal, quote
 
 _ROWS_A_THREAD = 500_000
-_FEW_ROWS = 100_000  # Quicker to check than to prove finite.
-
 
 Ranges = Mapping[str, tuple[float, float]]
 
@@ -23,8 +21,8 @@ def predict_rows(
     formula: Expr, columns: Mapping[str, Floats], count: int, ranges: Ranges | None
 ) -> tuple[Floats, list[str]]:
     """Predictions and, if the fitted `ranges` are given, cautions about them."""
-    program, predicted = Program([formula]), np.empty((1, count))
-    watch = None if ranges is None else _Watch(formula, ranges, count)
+    program, predicted = Program([formula]), allocate(1, count)
+    watch = None if ranges is None else _Watch(ranges, count)
 
     def fill(rows: slice) -> None:
         own = {name: values[rows] for name, values in columns.items()}
@@ -47,25 +45,26 @@ def usable_cores() -> int:
 class _Watch:
     """Counts the rows that lie outside an input's range, and those with no finite prediction."""
 
-    def __init__(self, formula: Expr, ranges: Ranges, count: int):
+    def __init__(self, ranges: Ranges, count: int):
         self.ranges, self.count = ranges, count
         self.limits = {
             name: (low - 1e-9 * (high - low), high + 1e-9 * (high - low))
             for name, (low, high) in ranges.items()
         }
-        self.finite_within = count > _FEW_ROWS and np.isfinite(bounds(formula, self.limits)).all()
         # An entry a block, since threads may append but not add.
         self.outside: dict[str, list[Any]] = {name: [] for name in ranges}
         self.undefined: list[Any] = []
 
-    def inspect(self, block: Mapping[str, Floats], predicted: Floats) -> None:
-        trusted = self.finite_within
+    def inspect(self, block: Mapping[str, Floats], predicted: Floats, alarmed: bool) -> None:
         for name, values in block.items():
             low, high = self.limits[name]
-            if not low <= np.minimum.reduce(values) <= np.maximum.reduce(values) <= high:
-                self.outside[name].append(np.count_nonzero((values < low) | (values > high)))
-                trusted = False
-        if not trusted:
+            least, most = np.minimum.reduce(values), np.maximum.reduce(values)
+            if not least >= low:
+                self.outside[name].append(np.count_nonzero(values < low))
+            if not most <= high:
+                self.outside[name].append(np.count_nonzero(values > high))
+            alarmed = alarmed or not -np.inf < least <= most < np.inf
+        if alarmed:  # Finite inputs cannot give NaN or infinity unnoticed.
             self.undefined.append(predicted.size - np.count_nonzero(np.isfinite(predicted)))
 
     def cautions(self) -> Iterator[str]:

@@ -1,8 +1,9 @@
 """Formulas: the operator table, the immutable `Expr`, and ways to read, compute and write one."""
 
+from lawfit.formula.arrays import Floats, allocate
 from lawfit.formula.calculus import bounds, derivative
 from lawfit.formula.conditions import Condition, evaluate_condition, parse_condition
-from lawfit.formula.evaluation import Floats, Program, evaluate, evaluate_all
+from lawfit.formula.evaluation import Program, evaluate, evaluate_all
 from lawfit.formula.exports import LANGUAGES, export
 from lawfit.formula.expr import Expr, call, fold, join, name, number, walk
 from lawfit.formula.operators import OPERATORS, Op
@@ -20,6 +21,7 @@ __all__ = [
     "FormulaError",
     "Op",
     "Program",
+    "allocate",
     "blanked",
     "bounds",
     "call",

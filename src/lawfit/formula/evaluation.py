@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lawfit.errors import InputError
+from lawfit.formula.arrays import Floats, allocate, expm1, log1p
 from lawfit.formula.expr import Expr, fold
 from lawfit.formula.operators import OPERATORS
 from lawfit.formula.overflow import EXPONENTIALS, LOG_RANGE, evaluate_wide
 from lawfit.formula.tokens import quote
 
-_BLOCK = 65_536  # Rows whose temporaries stay in the processor's cache.
+_BLOCK = 131_072  # Rows whose temporaries stay in the processor's cache.
 
-Floats = NDArray[np.float64]
 Columns = dict[str, Floats]
 
 
@@ -40,7 +40,7 @@ def evaluate_all(exprs: Sequence[Expr], values: Mapping[str, ArrayLike]) -> Floa
     shapes = {array.shape for array in inputs.values()} - {()}
     shapes = shapes or {np.shape(value) for value in values.values()}
     shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
-    result = np.empty((len(exprs), *shape))
+    result = allocate(len(exprs), *shape)
     if len(shape) != 1 or shape[0] <= _BLOCK:
         program(inputs, result)
     else:
@@ -92,10 +92,11 @@ class Program:
         self,
         values: Mapping[str, NDArray[Any]],
         out: Floats,
-        inspect: Callable[[Columns, Floats], None] | None = None,
+        inspect: Callable[[Columns, Floats, bool], None] | None = None,
     ) -> None:
         """Fill `out` from long columns. `inspect` sees each block while it is still in the cache.
 
+        It is also told whether any step left the range of numbers or its own domain.
         Blocks share their temporaries, since fresh memory costs more than the arithmetic.
         """
         scratch = np.empty((self.buffers, min(_BLOCK, out.shape[1])))
@@ -113,7 +114,7 @@ class Program:
                     buffers[:1] = block
                 self.run(inputs, block, buffers, alarms)
                 if inspect:
-                    inspect(inputs, block)
+                    inspect(inputs, block, bool(alarms))
                 alarms.clear()
 
     def run(self, inputs: Columns, out: Any, scratch: Any, alarms: dict[str, int]) -> list[Any]:
@@ -130,7 +131,7 @@ class Program:
             elif step.spare is not None:
                 target = _reusable(slots[step.spare], args)
             value = step.function(*args, out=target)
-            if alarms and step.fragile:
+            if step.fragile and ("overflow" in alarms or "underflow" in alarms):
                 value = _rescue(step.fragile, value, inputs)
             slots[step.slot] = value
             for arg in step.finished:
@@ -159,22 +160,25 @@ class Program:
     def shortcut(self, op: str, args: list[int]) -> int | None:
         """A faster or more accurate way to the same value, if there is one."""
         u, v = args[0], args[-1]
-        if op == "pow" and (exponent := self.slots[v]) in (2, 3, 4):
+        exponent = self.slots[v] if op == "pow" else None
+        if exponent in (2, 3, 4):
             square = self.step(np.square, u)
             if exponent == 2:
                 return square
             return self.step(np.multiply, square, u if exponent == 3 else square)
+        if exponent in (0.5, -1):
+            return self.step(np.sqrt if exponent == 0.5 else np.reciprocal, u)
         if op in ("add", "sub"):
             one = 1 if op == "sub" else -1
             if self.slots[v] == one and (inner := self.made_by(np.exp, u)):
-                return self.step(np.expm1, *inner)
+                return self.step(expm1, *inner)
             if self.slots[u] == one and (inner := self.made_by(np.exp, v)):
-                change = self.step(np.expm1, *inner)
+                change = self.step(expm1, *inner)
                 return self.step(np.negative, change) if op == "sub" else change
         if op == "log":
             for a, b in (terms, terms[::-1]) if (terms := self.made_by(np.add, u)) else ():
                 if self.slots[a] == 1:
-                    return self.step(np.log1p, b)
+                    return self.step(log1p, b)
         return None
 
     def made_by(self, function: Callable[..., Any], slot: int) -> tuple[int, ...]:
@@ -226,8 +230,8 @@ class Program:
 
 
 def _listening(alarms: dict[str, int]) -> np.errstate:
-    """The processor reports leaving float64's range at no cost."""
-    return np.errstate(all="ignore", over="call", under="call", call=alarms.__setitem__)
+    """The processor reports each new NaN, infinity and underflow at no cost."""
+    return np.errstate(all="call", call=alarms.__setitem__)
 
 
 def _reusable(array: Any, args: list[Any]) -> Any:

@@ -44,10 +44,18 @@ class Expr:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Expr):
             return NotImplemented
-        return self is other or (self._hash == other._hash and _flat(self) == _flat(other))
+        if self._hash != other._hash:
+            return False
+        pairs = [(self, other)]
+        for a, b in pairs:
+            if a is not b:
+                if (a.op, a.nodes, a.leaf) != (b.op, b.nodes, b.leaf):
+                    return False
+                pairs += zip(a.args, b.args, strict=True)
+        return True
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _from_flat, (_flat(self),)
+        return _from_flat, ([(node.op, len(node.args), node.leaf) for node in walk(self)],)
 
     def __add__(self, other: Expr | float) -> Expr:
         return call("add", self, other)
@@ -185,10 +193,6 @@ def fold(expr: Expr, leaf: Callable[[Expr], T], branch: Callable[[Expr, list[T]]
 
 def _wrap(value: Expr | float) -> Expr:
     return value if isinstance(value, Expr) else number(value)
-
-
-def _flat(expr: Expr) -> list[tuple[str, int, float | str | None]]:
-    return [(node.op, len(node.args), node.leaf) for node in walk(expr)]
 
 
 def _from_flat(nodes: list[tuple[str, int, float | str | None]]) -> Expr:
