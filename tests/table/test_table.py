@@ -55,5 +55,14 @@ def test_written_names_cannot_run_in_a_spreadsheet():
     assert csv_text(columns) == '\'=A1,"a,""b"""\n0.1,1e-300\n,2.0\n'
 
 
+def test_a_long_table_is_written_as_a_short_one_is():
+    x = np.random.default_rng(0).lognormal(0, 100, 60_000)
+    x[1:3] = nan, -np.inf
+    header, *lines = csv_text({"=A1": x, "b": x[::-1]}).splitlines()
+    cells = np.array([line.split(",") for line in lines])
+    assert (header, *cells[1:3, 0]) == ("'=A1,b", "", "-inf")
+    np.testing.assert_array_equal(np.where(cells == "", "nan", cells).astype(float).T, [x, x[::-1]])
+
+
 def test_control_characters_do_not_survive_in_names():
     assert read(b'"a\nb",\x1b[31mc\n1,2\n').names == ("a b", "[31mc")

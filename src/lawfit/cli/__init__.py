@@ -55,9 +55,7 @@ def lawfit() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit: with 0, or with 2 and one message for a user's mistake."""
-    atexit.register(
-        gc.freeze
-    )  # A last collection, through all of numba, would only delay the exit.
+    atexit.register(gc.freeze)  # A last collection, through all of numba, would delay the exit.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every console can show χ².
     with warnings.catch_warnings():

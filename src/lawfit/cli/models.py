@@ -10,7 +10,7 @@ import click
 
 from lawfit.cli import options
 from lawfit.cli.options import option
-from lawfit.cli.output import check_outputs, say, tell
+from lawfit.cli.output import check_outputs, harmless, tell
 from lawfit.errors import InputError
 from lawfit.files import write_atomically
 
@@ -62,9 +62,9 @@ def predict(
             name: [value if math.isfinite(value) else None for value in values.tolist()]
             for name, values in columns.items()
         }
-        _deliver(dumps(finite), output)
+        _deliver(dumps(finite) + "\n", output)
     else:
-        _deliver(csv_text(columns), output)
+        _deliver(csv_text({harmless(name): values for name, values in columns.items()}), output)
 
 
 @click.command()
@@ -76,11 +76,11 @@ def export(model: str, to: str, output: str | None) -> None:
     from lawfit.fitting import load
 
     check_outputs([output], [model])
-    _deliver(load(model).export(to), output)
+    _deliver(harmless(load(model).export(to)).removesuffix("\n") + "\n", output)
 
 
 def _deliver(text: str, path: str | None) -> None:
     if path is None:
-        say(text.removesuffix("\n"))
+        print(text, end="", flush=True)
     else:
-        write_atomically(path, text.removesuffix("\n") + "\n")
+        write_atomically(path, text)
