@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 import zipfile
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
@@ -122,21 +122,49 @@ def test_sheets():
         read(data, sheet="rum")
 
 
-def test_opendocument():
-    def cell(value):
-        if isinstance(value, str):
-            text = f"<text:p>{value}</text:p>"
-            return f'<table:table-cell office:value-type="string">{text}</table:table-cell>'
-        return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
+def opendocument(*rows):
+    """A number stands for so many empty rows, and a list in a row for so many empty cells."""
 
-    rows = [("x", "y"), (1, 2.5), (3,)]
-    rows = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
-    file = io.BytesIO()
+    def cell(value):
+        if isinstance(value, list):
+            return f'<table:table-cell table:number-columns-repeated="{value[0]}"/>'
+        if not isinstance(value, str):
+            return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
+        if "PT" in value:
+            return f'<table:table-cell office:value-type="time" office:time-value="{value}"/>'
+        text = f"<text:p>{value}</text:p>"
+        return f'<table:table-cell office:value-type="string">{text}</table:table-cell>'
+
+    def row(cells):
+        count, cells = (cells, [[1024]]) if isinstance(cells, int) else (1, cells)
+        start = f'<table:table-row table:number-rows-repeated="{count}">'
+        return f"{start}{''.join(map(cell, cells))}</table:table-row>"
+
+    file, body = io.BytesIO(), "".join(map(row, rows))
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        archive.writestr("content.xml", f'<table:table table:name="a">{rows}</table:table>')
-    assert_is_data(read(file.getvalue()))
+        archive.writestr("content.xml", f'<table:table table:name="a">{body}</table:table>')
+    return file.getvalue()
+
+
+def test_opendocument():
+    assert_is_data(read(opendocument(("x", "y"), (1, 2.5), (3,))))
+    assert_is_data(read(opendocument(("x", "y", [1022]), (1, 2.5), (3,), 1_048_573)))
+    with pytest.raises(InputError, match="1,000,002 rows by 1,024 columns"):
+        read(opendocument(("x", "y"), 1_000_000, ([1023], 1)))
+
+
+def test_durations_are_seconds_in_every_format():
+    spans = [timedelta(hours=-2), timedelta(seconds=1.5), timedelta(hours=30)]
+    for source in (
+        workbook(run=dict(zip(("A1", "A2", "A3", "A4"), ["t", *spans], strict=True))),
+        opendocument(["t"], ["-PT02H00M00S"], ["PT00H00M01.5S"], ["PT30H00M00S"]),
+        pd.DataFrame({"t": spans, "y": 1}).to_csv(index=False).encode(),
+        {"t": spans},
+    ):
+        table = read(source)
+        assert (table["t"].tolist(), table.units) == ([-7200, 1.5, 108_000], {"t": "s"})
 
 
 LARGE = {

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time
 from numbers import Number
 from typing import Any
 
@@ -51,8 +51,6 @@ def as_cell(value: Any) -> Cell:
         return value.strip()
     if isinstance(value, date | time):
         return value.isoformat() if value == value else ""
-    if isinstance(value, timedelta):
-        return value.total_seconds()
     if isinstance(value, Number | np.bool_):
         with suppress(TypeError, OverflowError):
             return float(value)  # type: ignore[arg-type]

@@ -14,6 +14,8 @@ _CLOCK = (
 )
 _TIME = re.compile(_CLOCK, re.IGNORECASE)
 _LAP = re.compile(r"(\d+):([0-5]\d[.,]\d+)")
+_DAYS = re.compile(r"(-?\d{1,9}) days?,? \+?(\d\d?):(\d\d):(\d\d(?:\.\d+)?)")  # Python, pandas
+_PERIOD = re.compile(r"(-?)PT(\d{1,9})H(\d\d?)M(\d\d?(?:\.\d+)?)S")  # OpenDocument
 _DATE = re.compile(
     r"(?:[a-z]{3,9},? )??"  # A weekday
     r"(?P<day>\d{1,4}(?P<mark>[-/.])\d{1,2}(?P=mark)\d{1,4}|\d{4}[-/]\d\d"
@@ -46,6 +48,10 @@ def read_time(cell: str) -> float | None:
     """Seconds since midnight, or on a stopwatch."""
     if lap := _LAP.fullmatch(cell):
         return 60 * int(lap[1]) + float(lap[2].replace(",", "."))
+    if span := _DAYS.fullmatch(cell):
+        return 86_400 * int(span[1]) + 3600 * int(span[2]) + 60 * int(span[3]) + float(span[4])
+    if span := _PERIOD.fullmatch(cell):
+        return (-1 if span[1] else 1) * (3600 * int(span[2]) + 60 * int(span[3]) + float(span[4]))
     if not (clock := _TIME.fullmatch(cell)):
         return None
     hour = int(clock["hour"])

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
+_ODS_TAG = re.compile(rb"<table:(?:covered-)?table(|-row|-cell)(?=[\s/>])([^>]*)>")
+_ODS_REPEAT = re.compile(rb'-repeated="(\d{1,18})"')
 
 
 def workbook_table(data: bytes, options: Options) -> Table:
@@ -91,9 +93,30 @@ def _check_size(data: bytes) -> None:
         check_bytes(sum(entry.file_size for entry in archive.infolist()), "The unpacked workbook")
         for entry in archive.infolist():
             if "worksheets/" in entry.filename:
-                rows, letters = 0, {b""}
-                for cell in _FILLED_CELL.finditer(archive.read(entry)):
-                    rows = max(rows, int(cell[2]))
-                    letters.add(cell[1])
-                widest = max(letters, key=lambda column: (len(column), column))
-                check_cells(rows, sum((c - 64) * 26**i for i, c in enumerate(reversed(widest))))
+                _check_excel_sheet(archive.read(entry))
+            elif entry.filename == "content.xml":
+                _check_ods_sheets(archive.read(entry))
+
+
+def _check_excel_sheet(xml: bytes) -> None:
+    rows, letters = 0, {b""}
+    for cell in _FILLED_CELL.finditer(xml):
+        rows = max(rows, int(cell[2]))
+        letters.add(cell[1])
+    widest = max(letters, key=lambda column: (len(column), column))
+    check_cells(rows, sum((c - 64) * 26**i for i, c in enumerate(reversed(widest))))
+
+
+def _check_ods_sheets(xml: bytes) -> None:
+    """Cells have no addresses here, and empty ones may be repeated to the sheet's very end."""
+    row = column = width = 0
+    for tag in _ODS_TAG.finditer(xml):
+        count = int(repeat[1]) if (repeat := _ODS_REPEAT.search(tag[2])) else 1
+        if tag[1] == b"-cell":
+            column += count
+            if b"value-type" in tag[2]:
+                check_cells(row, width := max(width, column))
+        elif tag[1] == b"-row":
+            row, column = row + count, 0
+        else:
+            row = width = 0
