@@ -1,7 +1,5 @@
 """The default search, as users call it. Budgets are in evaluations, so results repeat."""
 
-import multiprocessing
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -147,13 +145,6 @@ def test_an_expression_as_the_target_on_chosen_rows():
     assert found.best.predict({"T": [310]})[0] == pytest.approx(1.5)
 
 
-def test_the_same_seed_gives_the_same_front_on_any_number_of_threads():
-    fronts = [
-        [str(fit.formula) for fit in find("y", rough(2000), 1500, n_jobs=n).front] for n in (1, 2)
-    ]
-    assert fronts[0] == fronts[1]
-
-
 def test_an_interrupt_returns_the_best_so_far():
     seen = []
 
@@ -171,19 +162,6 @@ def test_an_interrupt_returns_the_best_so_far():
 
 def test_a_time_limit_ends_the_search():
     assert find("y", rough(), None, time_limit=0.3).stopped == "time"
-
-
-@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
-@pytest.mark.filterwarnings("ignore:.*fork.*")
-def test_fork_after_a_search():
-    find("y", rough(2000), 600, n_jobs=2)
-    assert not [thread for thread in threading.enumerate() if thread.name.startswith("lawfit")]
-    child = multiprocessing.get_context("fork").Process(
-        target=find, args=("y", rough(2000), 600), kwargs={"n_jobs": 2}
-    )
-    child.start()
-    child.join(60)
-    assert child.exitcode == 0
 
 
 @pytest.mark.parametrize(

@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lawfit.errors import InputError
+from lawfit.formula import Floats
 from lawfit.search.classical import settings
 from lawfit.search.classical.leaders import Leaders
-from lawfit.search.method import Budget, Floats, Problem, Round
+from lawfit.search.method import Budget, Problem, Round
 
 if TYPE_CHECKING:
     from lawfit.search.pools import Pool
@@ -39,6 +40,7 @@ class GP:
 
     honours: ClassVar = frozenset({"operators", "max_size", "define", "guesses", "resume"})
     most_rows: ClassVar = 10_000
+    releases_lock: ClassVar = True
 
     def __post_init__(self) -> None:
         settings.check_whole("population", self.population, 2, 100_000)
@@ -102,10 +104,9 @@ def tournaments(
 
 @cache
 def _warm_up(fit_constants: bool) -> None:
-    from lawfit.search.pools import pool_for
+    from lawfit.search.pools import Cores
 
     x = np.linspace(1, 2, 8)
     problem = Problem(("x",), x[None], np.sin(7 * x), np.ones(8))
     method = GP(population=4, generations=1, fit_constants=fit_constants)
-    with pool_for(problem, 1, None) as pool:
-        list(method.search(problem, Budget(math.inf, math.inf), pool))
+    list(method.search(problem, Budget(math.inf, math.inf), Cores(problem)))

@@ -11,16 +11,14 @@ from itertools import count
 from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lawfit.fitting import Loss
-from lawfit.formula import Expr, evaluate, name, walk
+from lawfit.formula import Expr, Floats, evaluate, name, walk
 from lawfit.search.knowledge import Knowledge
 
 if TYPE_CHECKING:
     from lawfit.search.pools import Pool
 
-Floats = NDArray[np.float64]
 Stop = Literal["exact", "noise", "time", "evaluations", "interrupted", "finished"]
 EXACT = 1e-22  # a formula that leaves less than this share of the variance is exact
 
@@ -131,6 +129,7 @@ class Round(NamedTuple):
 class Method(Protocol):
     honours: ClassVar[frozenset[str]]  # the steering options of `find` that it takes
     most_rows: ClassVar[int]  # it searches a sample of a longer table
+    releases_lock: ClassVar[bool]  # whether its jobs suit threads; if not, they go to processes
 
     def search(self, problem: Problem, budget: Budget, pool: Pool) -> Iterator[Round]:
         """Search until done; the caller stops asking when the budget runs out."""

@@ -110,7 +110,7 @@ def find(
             checkpoints.write(checkpoint, left, [*candidates, *resumed[:1]], evaluations)
 
     run = Run(problem, budget, len(observations.y), progress, save)
-    with threadpool_limits(1), pool_for(problem, n_jobs, client) as pool:
+    with threadpool_limits(1), pool_for(problem, chosen, n_jobs, client) as pool:
         stopped = run.until_stopped(chosen, pool) if np.ptp(rows.y) or template else "exact"
 
     candidates = [
@@ -166,7 +166,7 @@ def _check_limits(time_limit: Any, max_evaluations: Any, n_jobs: Any, random_sta
         if value is not None and not (isinstance(value, int | np.integer) and value >= least):
             raise InputError(f"{option} is {value!r}. Give a whole number, {least} or more.")
     if not isinstance(n_jobs, int | np.integer) or n_jobs == 0:
-        raise InputError(f"n_jobs is {n_jobs!r}. Give a number of threads, or -1 for every core.")
+        raise InputError(f"n_jobs is {n_jobs!r}. Give a number of cores, or -1 for every core.")
 
 
 def _target(target: Any, table: Table, define: Mapping[str, str] | None) -> Expr:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lawfit.fitting import Loss
-from lawfit.search.method import Floats
+from lawfit.formula import Floats
 
 _MOST_ROWS = 1000
 _NEIGHBOURS = 6
@@ -54,29 +55,35 @@ def constant_length(y: Floats, weights: Floats) -> float:
 
 
 def has_structure(errors: Floats, used: Floats, others: Floats) -> bool:
-    """Whether rows that are close in the formula's inputs, or in any one column, err alike."""
-    errors, used, others = errors[:_MOST_ROWS], used[:, :_MOST_ROWS], others[:, :_MOST_ROWS]
-    count = len(errors)
-    ranks = _ranks(errors[None])[0]
-    if len(used) > 1:
-        points = _ranks(used).astype(np.float32)
-        distances = (points**2).sum(axis=0) - 2 * points.T @ points
-        np.fill_diagonal(distances, np.inf)
-        wanted = min(_NEIGHBOURS, count - 1)
-        nearest = np.argpartition(distances, wanted - 1, axis=1)[:, :wanted]
-        for others_of in (distances.argmin(axis=1)[:, None], nearest):
-            # Most pairs are counted from both ends, which nearly doubles the variance.
-            if (ranks[:, None] * ranks[others_of]).sum() > 3.2 * np.sqrt(1.8 * others_of.size):
-                return True
-    for values in (*used, *others):
-        ordered = ranks[np.argsort(values, kind="stable")]
-        for width in {1, max(1, count // 24)}:
-            sums = ordered[: count // width * width].reshape(-1, width).sum(axis=1)
-            if sums[1:] @ sums[:-1] > _SIGNIFICANT * width * np.sqrt(len(sums)) * (
-                1 + (width > 1) / 2
-            ):
-                return True
+    """Whether rows that are close in any one column, or in the formula's inputs, err alike."""
+    ranks = _ranks(errors[None, :_MOST_ROWS])[0]
+    return any(_drifts(ranks, column[:_MOST_ROWS]) for column in (*used, *others)) or (
+        len(used) > 1 and _neighbours_agree(ranks, used[:, :_MOST_ROWS])
+    )
+
+
+def _drifts(ranks: Floats, column: Floats) -> bool:
+    ordered, count = ranks[np.argsort(column, kind="stable")], len(ranks)
+    for width in {1, max(1, count // 24)}:
+        sums = ordered[: count // width * width].reshape(-1, width).sum(axis=1)
+        bar = _SIGNIFICANT * (1.5 if width > 1 else 1) * width * np.sqrt(len(sums))
+        if sums[1:] @ sums[:-1] > bar:
+            return True
     return False
+
+
+def _neighbours_agree(ranks: Floats, columns: Floats) -> bool:
+    points, wanted = _ranks(columns).astype(np.float32), min(_NEIGHBOURS, len(ranks) - 1)
+    distances = (points**2).sum(axis=0) - 2 * points.T @ points
+    np.fill_diagonal(distances, np.inf)
+
+    def agree(near: NDArray[np.intp]) -> bool:
+        # Most pairs are counted from both ends, which nearly doubles the variance.
+        return bool((ranks[:, None] * ranks[near]).sum() > 3.2 * np.sqrt(1.8 * near.size))
+
+    return agree(distances.argmin(axis=1)[:, None]) or agree(
+        np.argpartition(distances, wanted - 1, axis=1)[:, :wanted]
+    )
 
 
 def _ranks(values: Floats) -> Floats:

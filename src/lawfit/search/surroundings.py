@@ -6,9 +6,8 @@ import math
 
 import numpy as np
 
-from lawfit.formula import Expr, bounds, evaluate
+from lawfit.formula import Expr, Floats, bounds, evaluate
 from lawfit.search.knowledge import Box
-from lawfit.search.method import Floats
 
 CLOSE = 1e-3  # A formula that leaves less of the variance may be a law, however long.
 MARGIN = 0.05  # of each column's range, within which there must be no pole

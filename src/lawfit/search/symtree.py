@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, cast
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
 from lawfit.errors import InputError
+from lawfit.formula import Floats
 from lawfit.search.classical import settings
 from lawfit.search.classical.leaders import Leaders
 from lawfit.search.classical.scribe import Scribe
@@ -23,7 +24,7 @@ from lawfit.search.classical.terms import (
     transformations,
     untransformed,
 )  # fmt: skip
-from lawfit.search.method import Budget, Floats, Problem, Round
+from lawfit.search.method import Budget, Problem, Round
 
 if TYPE_CHECKING:
     from lawfit.search.pools import Pool
@@ -49,6 +50,7 @@ class SymTree:
 
     honours: ClassVar = frozenset({"operators", "max_size", "define", "guesses", "resume"})
     most_rows: ClassVar = 5000
+    releases_lock: ClassVar = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "functions", settings.check_functions(self.functions, unary=True))
@@ -144,8 +146,8 @@ class _Tree:
         jobs = [(self.lexicon, span, new[k : k + step]) for k in range(0, len(new), step)]
         gains, together = [np.zeros(0)], 8 * self.pool.workers
         for first in range(0, len(jobs), together):
-            # No thread loses its job, and this method does not run on a cluster.
-            gains += cast("list[Floats]", self.pool.map(_score, jobs[first : first + together]))
+            waiting = [self.pool.submit(_score, job) for job in jobs[first : first + together]]
+            gains += [result() for result in waiting]
             yield
         return np.concatenate(gains)
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+from collections import deque
+from collections.abc import Callable, Iterator
 from functools import cache
 from random import Random
 from typing import ClassVar
@@ -12,17 +14,16 @@ import numpy as np
 from lawfit.search.auto.aimed import grown, waved
 from lawfit.search.auto.archive import Archive
 from lawfit.search.auto.encoding import Freedom
-from lawfit.search.auto.fleet import SECOND, Fleet
+from lawfit.search.auto.fleet import Fleet
 from lawfit.search.auto.island import Memory
 from lawfit.search.auto.model import ONE
 from lawfit.search.auto.sites import Parent
 from lawfit.search.auto.views import View
-from lawfit.search.auto.voyages import sail
+from lawfit.search.auto.voyages import Log, sail
 from lawfit.search.method import Budget, Problem, Round
-from lawfit.search.pools import Pool, Threads
+from lawfit.search.pools import Pool
 
-# On fewer rows, most of the time is Python's, and threads that share its lock are slower than one.
-THREADED_ROWS = 1500
+BRISK = 8000  # evaluations a second, which a voyage seldom reaches
 
 
 class Auto:
@@ -31,24 +32,27 @@ class Auto:
         "resume", "client",
     })  # fmt: skip
     most_rows: ClassVar = 2048
+    releases_lock: ClassVar = False
 
     def compile(self) -> None:
         _warm_up()
 
     def search(self, problem: Problem, budget: Budget, pool: Pool) -> Iterator[Round]:
-        fleet = Fleet(problem)
-        if isinstance(pool, Threads) and len(problem.y) < THREADED_ROWS:
-            pool = pool.alone()
-        effort = 0.002 * SECOND  # Short rounds at first, since most laws are found in them.
+        """Voyages report in the order they left, so the result is the same whoever ran them."""
+        fleet, most = Fleet(problem), BRISK * pool.job_seconds
+        away: deque[tuple[Callable[[], Log], int]] = deque()  # with the evaluations set aside
+
+        def spare() -> float:
+            return budget.evaluations_left - sum(allowance for _, allowance in away)
+
         while True:
-            voyages = fleet.ready(pool.jobs, effort, budget.evaluations_left)
-            before = sum(voyage.memory.evaluations for voyage in voyages)
-            back = [new or old for new, old in zip(pool.map(sail, voyages), voyages, strict=True)]
-            evaluations = sum(voyage.memory.evaluations for voyage in back) - before
-            with np.errstate(all="ignore"):
-                report = fleet.gather(back, evaluations)
-            yield report
-            effort = min(1.25 * effort, pool.job_seconds * SECOND)
+            depth = pool.depth
+            while fleet.may_sail and len(away) < depth and spare() > 0:
+                allowance = math.ceil(min(most, spare() / 2))
+                voyage = fleet.next_voyage(pool.job_seconds, allowance)
+                away.append((pool.submit(sail, voyage), allowance))
+            log = away.popleft()[0]() if away else None
+            yield fleet.turn_at_home(log, spare(), 1 / (depth - 1))
 
 
 @cache

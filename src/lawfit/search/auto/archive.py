@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from bisect import bisect
-from collections.abc import Hashable
 from dataclasses import dataclass
 from random import Random
 
@@ -43,7 +42,7 @@ class Entry:
 class Archive:
     def __init__(self, rows: int) -> None:
         self.rows = rows
-        self.entries: dict[Hashable, Entry] = {}
+        self.entries: dict[int, Entry] = {}
         self.spent: dict[int, float] = {}
         self._changed = False
         self._prices: list[float] = []  # in order
@@ -51,8 +50,9 @@ class Archive:
 
     def entry(self, model: Sum, survey: Survey, loss: float) -> Entry:
         length = description_length(survey.price, loss, self.rows, survey.constants)
+        is_constant = len(model) == 1 and model[0].is_constant
         # Whether anything beats a constant is for the pick to test, so seek the best alternative.
-        return Entry(model, survey, loss, length + CONSTANT * (survey.shape == ((),)))
+        return Entry(model, survey, loss, length + CONSTANT * is_constant)
 
     def bar(self, price: float, depth: int = DEPTH) -> float:
         """The loss that a formula of this price must get under to be beaten by under `depth`."""
@@ -84,8 +84,7 @@ class Archive:
         entries, self._changed = list(self.entries.values()), False
         prices = np.array([entry.price for entry in entries])
         lengths = np.array([entry.length for entry in entries])
-        labels: dict[Hashable, int] = {}
-        shapes = np.array([labels.setdefault(e.survey.shape, len(labels)) for e in entries])
+        shapes = np.array([entry.survey.shape for entry in entries])
         beats = (prices[:, None] <= prices + 1e-9) & (lengths[:, None] < lengths)
         poles = np.array([entry.survey.has_pole for entry in entries])
         beats &= poles[:, None] <= poles  # The pick may refuse a pole, so keep the best without.

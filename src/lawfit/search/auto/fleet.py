@@ -1,4 +1,4 @@
-"""What happens between rounds: voyages set out and report, and the search decides when to stop.
+"""What happens at home: voyages set out and report, and the search decides when to stop.
 
 A home island keeps the formulas that may be picked. The others are short voyages: each sees the
 target in its own way, starts afresh or from the home front, and sends its finds home.
@@ -15,22 +15,22 @@ import numpy as np
 from lawfit.fitting import Loss
 from lawfit.formula import Expr, number
 from lawfit.search.auto.archive import Archive, Entry
-from lawfit.search.auto.island import ROUGH, Memory
+from lawfit.search.auto.island import ROUGH, SECOND, Memory
 from lawfit.search.auto.lenses import PLAIN
 from lawfit.search.auto.model import TEMPLATE, Call, Sum, Term, all_terms, columns_of
 from lawfit.search.auto.tidying import tidy
 from lawfit.search.auto.units import Groups
 from lawfit.search.auto.views import View, ground_of
-from lawfit.search.auto.voyages import Voyage
+from lawfit.search.auto.voyages import Log, Voyage
 from lawfit.search.auto.writing import read, write
 from lawfit.search.method import EXACT, Candidate, Problem, Round, Stop
 from lawfit.search.residuals import constant_length, decades, has_structure, spread, standardised
 from lawfit.search.templates import match
 
-SECOND = 1e9  # of effort
 MANY_DECADES = 4  # Squared error would see only the largest rows of such a target.
 HEAD_START = 0.25 * SECOND  # Home alone finds most simple laws sooner.
 SHORTEST_VOYAGE = 0.03 * SECOND
+FIRST_TURN = 0.002 * SECOND  # Most laws are found in the first few, so they start short.
 
 
 class Fleet:
@@ -43,11 +43,12 @@ class Fleet:
             View(loss, guide), [*filter(None, map(self._read, problem.starts))]
         )
         self.scatter = math.inf  # of the residuals when the robust weights were set
-        self.away: list[Voyage] = []
+        self.in_port: list[Voyage] = []  # back between two turns
+        self.grouped = False  # whether the long voyage among dimensionless groups is under way
         self.written: dict[Sum, Candidate] = {}
         self.examined: Sum | None = None  # the best formula when residuals were last looked at
         self.tries: Counter[object] = Counter()  # of each lens and style
-        self.noisy = self.urgent = False
+        self.noisy = False
         self.effort = self.improved_at = 0.0
         self.record = math.inf
 
@@ -55,20 +56,16 @@ class Fleet:
         memory = Memory(Archive(len(self.problem.y)), Random(self.rng.getrandbits(64)))
         return Voyage(view, memory, length, inbox)
 
-    def ready(self, islands: int, effort: float, evaluations: float) -> list[Voyage]:
-        """The voyages of the next round, with their allowances."""
-        voyages = [self.home]
+    @property
+    def may_sail(self) -> bool:
         started = self.effort >= HEAD_START or self.problem.knowledge.dimensions
-        if self.home.archive.entries and not self.urgent and started:
-            while len(self.away) < islands - 1:
-                self.away.append(self._launch())
-            voyages += self.away
-        voyages = voyages[: int(min(len(voyages), evaluations))]
-        for voyage in voyages:
-            voyage.effort, voyage.evaluations = effort, evaluations / len(voyages)
-            voyage.memory.noisy = self.noisy
-        self.effort += effort * len(voyages)
-        return voyages
+        return bool(started and self.home.archive.entries)
+
+    def next_voyage(self, seconds: float, evaluations: int) -> Voyage:
+        voyage = self.in_port.pop(0) if self.in_port else self._launch()
+        voyage.effort, voyage.evaluations = seconds * SECOND, evaluations
+        voyage.memory.noisy = self.noisy
+        return voyage
 
     def _launch(self) -> Voyage:
         rng, archive = self.rng, self.home.archive
@@ -76,9 +73,9 @@ class Fleet:
         loss, best = self.home.view.loss, archive.best
         length = (SHORTEST_VOYAGE + 0.012 * self.effort) * rng.choice((0.6, 1, 2))
         dimensions = self.problem.knowledge.dimensions
-        if dimensions and all(voyage.length != SECOND for voyage in self.away):
+        if dimensions and not self.grouped:
             # One long voyage at a time is to the groups what home is to the columns.
-            groups = Groups.at_random(dimensions, self.problem.columns, rng)
+            groups, self.grouped = Groups.at_random(dimensions, self.problem.columns, rng), True
             return self._voyage(View(loss, guide, groups=groups), [], SECOND)
         if best.loss > ROUGH and best.price > 50 and rng.random() < 0.75:
             # There seems to be no short law, so build on the good approximations.
@@ -102,15 +99,23 @@ class Fleet:
             return tidy((Term((), ((Call(TEMPLATE, args), 1.0),)),), self.language)
         return tidy(read(start.formula, names), self.language)
 
-    def gather(self, voyages: list[Voyage], evaluations: int) -> Round:
-        self.home, self.away[: len(voyages) - 1] = voyages[0], voyages[1:]
-        self.urgent = False
-        for voyage in voyages[1:]:
-            if voyage.archive.entries:
-                self.home.inbox += voyage.news()
-                self.urgent |= voyage.archive.best.loss < EXACT
-        self.away = [voyage for voyage in self.away if not voyage.is_over]
+    @np.errstate(all="ignore")
+    def turn_at_home(self, log: Log | None, evaluations: float, share: float) -> Round:
+        """Take in a voyage's news, then search for a share of the effort that it spent."""
+        home, spent, began = self.home, 0, self.home.memory.effort
+        home.effort = min(FIRST_TURN + self.effort / 4, 0.05 * SECOND)
+        if log:
+            home.inbox += log.news
+            home.effort, spent = share * log.effort, log.evaluations
+            self.effort += log.effort
+            self.in_port += filter(None, [log.voyage])
+            self.grouped &= not (log.voyage is None and log.length == SECOND)
+        home.evaluations, home.memory.noisy = evaluations - spent, self.noisy
+        spent += home.take_turn(self.problem)
+        self.effort += home.memory.effort - began
+        return self._report(spent)
 
+    def _report(self, evaluations: int) -> Round:
         archive, loss = self.home.archive, self.home.view.loss
         if not archive.entries:  # No start obeys the template and the constraints: sow again.
             return Round([], evaluations, loss)

@@ -1,4 +1,4 @@
-"""One archive, improved a parent at a time. Islands run apart, on threads or on workers."""
+"""One archive, improved a parent at a time. Islands run apart, here or on workers."""
 
 from __future__ import annotations
 
@@ -31,6 +31,7 @@ HOPE = 0.85  # the share of its price that a formula may come down to once coeff
 # Effort is counted, not timed, so that a seed repeats. A unit takes about a nanosecond, and
 # this many go on a candidate outside the kernels.
 PYTHON_EFFORT = 90_000
+SECOND = 1e9
 
 Vet = Callable[[Sum, Survey, float], tuple[Survey, float]]
 
@@ -91,15 +92,15 @@ class Island:
         self.most_constants = max(len(parts), min(self.rows - 2, 0.6 * self.rows))
         self.last_evaluation = self.reach = math.inf
 
-    def run(self, inbox: Sequence[Sum], effort: float, evaluations: float) -> None:
+    def run(self, inbox: Sequence[Sum], last_effort: float, last_evaluation: float) -> None:
         """Take in formulas from elsewhere, then expand parents until an allowance is spent."""
         memory, archive = self.memory, self.archive
-        last_effort, self.last_evaluation = memory.effort + effort, memory.evaluations + evaluations
+        self.last_evaluation = last_evaluation
         record, new = memory.promise, not memory.effort
         self.adopt(inbox)
         if not archive.entries or (new and self.vet):
             self.sow()
-        while archive.entries and memory.evaluations + 1 <= self.last_evaluation:
+        while archive.entries and memory.evaluations < last_evaluation:
             if archive.best.loss < FLOOR:
                 self.simplify()
                 break

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from random import Random
@@ -51,14 +51,15 @@ def _built_in() -> dict[str, Function]:
 
 
 _BUILT_IN = _built_in()
+_END_OF_TERM = -1
 DEFAULT_FUNCTIONS = (*prices.FUNCTIONS, "log_expm1", "softplus")
 
 
 class Survey(NamedTuple):
     price: float
     constants: int  # fitted numbers, as against simple ones
-    skeleton: Hashable  # the formula but for its fitted numbers
-    shape: Hashable  # the same, but for the values of its exponents too
+    skeleton: int  # a hash of the formula but for its fitted numbers
+    shape: int  # the same, but for the values of its exponents too
     has_pole: bool = False  # as far as anyone has looked
 
 
@@ -154,6 +155,13 @@ class Language:
         return math.log(len(self.positive) + 1)
 
     @cached_property
+    def _calls(self) -> dict[str, tuple[int, float]]:
+        """A number and a price for each name. A name's own hash differs between processes."""
+        own = {label: function.price for label, function in self.functions.items()}
+        own[BRACKETS] = prices.FUNCTIONS[BRACKETS]
+        return {label: (len(self.names) + k, price) for k, (label, price) in enumerate(own.items())}
+
+    @cached_property
     def snapping(self) -> Prices:
         """The prices as kernels take them. Zero removes a factor or a term, and so earns."""
         exponents = [(0.0, -self.column_price), *EXPONENTS.items(), (np.nan, ANY_EXPONENT)]
@@ -174,38 +182,42 @@ class Language:
             - prices.OFFSET_DISCOUNT * bool(offset)
         )
 
-    def survey(self, total: Sum, seen: set[Call] | None = None) -> Survey:
-        outermost, seen = seen is None, set() if seen is None else seen
-        price, constants, skeleton, shape = 0.0, 0, [], []
-        if outermost and len(total) > 1:
+    def survey(self, total: Sum) -> Survey:
+        price, constants, skeleton, shape = self._survey(total, [])
+        if len(total) > 1:
             price += self._company(total)
+        return Survey(price, constants, skeleton, shape)
+
+    def _survey(self, total: Sum, seen: list[Call]) -> tuple[float, int, int, int]:
+        price, constants = 0.0, 0
+        skeleton: list[float] = []  # with exponents in twelfths, since -1 and -2 hash alike
+        shape: list[float] = []
         for powers, calls, coefficient, _ in total:
-            price += prices.TERM + COEFFICIENTS.get(abs(coefficient), ANY_COEFFICIENT)
-            constants += abs(coefficient) not in COEFFICIENTS
-            bones: list[Hashable] = []
-            outline: list[Hashable] = []
+            simple = COEFFICIENTS.get(abs(coefficient))
+            price += prices.TERM + (simple or ANY_COEFFICIENT)
+            constants += not simple
             for index, exponent in powers:
                 simple = EXPONENTS.get(abs(exponent))
                 price += self.column_price + (simple or fitted_exponent_price(exponent))
-                constants += simple is None
-                bones.append((index, simple and 12 * exponent))
-                outline.append(index)
+                constants += not simple
+                skeleton += index, 12 * exponent if simple else 0
+                shape.append(index)
             for base, exponent in calls:
-                inside = [self.survey(arg, seen) for arg in base.args]
-                own = (
-                    prices.FUNCTIONS[BRACKETS] if not base.name else self.functions[base.name].price
-                )
-                own += sum([arg.price for arg in inside])
+                code, own = self._calls[base.name]
+                for arg in base.args:
+                    nats, count, bones, outline = self._survey(arg, seen)
+                    own, constants = own + nats, constants + count
+                    skeleton.append(bones)
+                    shape.append(outline)
                 simple = EXPONENTS.get(abs(exponent))
-                price += (prices.REPEAT if base in seen else own) + (
-                    simple or fitted_exponent_price(exponent)
-                )
-                constants += (simple is None) + sum([arg.constants for arg in inside])
+                price += prices.REPEAT if base in seen else own
+                price += simple or fitted_exponent_price(exponent)
+                constants += not simple
                 if base.name and abs(exponent) not in (1.0, 2.0 * (base.name in ("sin", "cos"))):
                     price += prices.ODD_POWER
-                seen.add(base)
-                bones.append((base.name, simple and 12 * exponent, *[a.skeleton for a in inside]))
-                outline.append((base.name, exponent > 0, *[arg.shape for arg in inside]))
-            skeleton.append(tuple(bones))
-            shape.append(tuple(outline))
-        return Survey(price, constants, tuple(skeleton), tuple(shape))
+                seen.append(base)
+                skeleton += code, 12 * exponent if simple else 0
+                shape += code, exponent > 0
+            skeleton.append(_END_OF_TERM)
+            shape.append(_END_OF_TERM)
+        return price, constants, hash(tuple(skeleton)), hash(tuple(shape))

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lawfit.formula import Floats
 from lawfit.search.auto.model import ONE, Sum, apply, bracket
-from lawfit.search.method import Floats
 
 
 class Lens(NamedTuple):

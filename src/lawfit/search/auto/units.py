@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lawfit.formula import Floats
 from lawfit.search.auto.model import BRACKETS, Sum, Term, bracket, substitute
 from lawfit.search.auto.prices import clean_exponent
 from lawfit.search.dimensions import Dimensions, Powers
-from lawfit.search.method import Floats
 
 
 class Groups(NamedTuple):

@@ -11,14 +11,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from lawfit.fitting import Loss
-from lawfit.formula import Expr
+from lawfit.formula import Expr, Floats
 from lawfit.search.auto.island import Ground, Island, Memory
 from lawfit.search.auto.language import Language, Style
 from lawfit.search.auto.lenses import LENSES, PLAIN, Lens
 from lawfit.search.auto.model import BRACKETS, Sum, all_terms, scale
 from lawfit.search.auto.rules import Rules
 from lawfit.search.auto.units import Groups, values_of
-from lawfit.search.method import Floats, Problem
+from lawfit.search.method import Problem
 from lawfit.search.residuals import row_weights
 
 STYLES = {  # with how often to try each

@@ -1,30 +1,33 @@
-"""An island between rounds, in the form that is handed to a thread or a worker."""
+"""An island between its turns, in the form that is handed to a worker."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from lawfit.search.auto.archive import Archive
-from lawfit.search.auto.island import Island, Memory
+from lawfit.search.auto.island import SECOND, Island, Memory
 from lawfit.search.auto.model import Sum
 from lawfit.search.auto.views import View
 from lawfit.search.method import EXACT, Problem
 
+LEG = 0.02 * SECOND  # between looks at whether a voyage still makes progress
+
 
 @dataclass
 class Voyage:
-    """An island between rounds. It holds no rows, so it is cheap to send to a worker."""
+    """It is sent without its island, which holds the rows and is built again on arrival."""
 
     view: View
     memory: Memory
     length: float = math.inf  # the effort without progress after which it ends
     inbox: list[Sum] = field(default_factory=list)
     sent: set[Sum] = field(default_factory=set)
-    effort: float = 0.0  # allowed in the next round
-    evaluations: float = math.inf
+    effort: float = 0.0  # allowed in the next turn
+    evaluations: float = math.inf  # likewise
     island: Island | None = None
 
     def __getstate__(self) -> dict[str, object]:
@@ -33,6 +36,20 @@ class Voyage:
     @property
     def archive(self) -> Archive:
         return self.memory.archive
+
+    @np.errstate(all="ignore")
+    def take_turn(self, problem: Problem) -> int:
+        """Search until an allowance is spent or the voyage is over, and count the evaluations."""
+        memory, before = self.memory, self.memory.evaluations
+        if self.island is None:
+            self.island = self.view.island(problem, memory, home=self.length == math.inf)
+        last_effort, last_evaluation = memory.effort + self.effort, before + self.evaluations
+        while True:
+            self.island.run(self.inbox, min(last_effort, memory.effort + LEG), last_evaluation)
+            self.inbox = []
+            spent = memory.effort >= last_effort or memory.evaluations >= last_evaluation
+            if spent or self.is_over:
+                return memory.evaluations - before
 
     def news(self) -> list[Sum]:
         """The best formulas that it has not sent home yet."""
@@ -48,11 +65,18 @@ class Voyage:
         return not self.archive.entries or idle > self.length or self.archive.best.loss < EXACT
 
 
-@np.errstate(all="ignore")
-def sail(problem: Problem, voyage: Voyage) -> Voyage:
-    """One island's share of a round."""
-    if voyage.island is None:
-        voyage.island = voyage.view.island(problem, voyage.memory, home=voyage.length == math.inf)
-    voyage.island.run(voyage.inbox, voyage.effort, voyage.evaluations)
-    voyage.inbox = []
-    return voyage
+class Log(NamedTuple):
+    """What comes back from a turn."""
+
+    news: list[Sum]
+    evaluations: int
+    effort: float
+    length: float
+    voyage: Voyage | None  # unless it is over
+
+
+def sail(problem: Problem, voyage: Voyage) -> Log:
+    began = voyage.memory.effort
+    evaluations = voyage.take_turn(problem)
+    effort, left = voyage.memory.effort - began, None if voyage.is_over else voyage
+    return Log(voyage.news(), evaluations, effort, voyage.length, left)

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from lawfit.formula import OPERATORS, Expr, number, simplify, walk
+from lawfit.formula import OPERATORS, Expr, Floats, number, simplify, walk
 from lawfit.kernels.genetics import Trees
 from lawfit.search.classical import settings
 from lawfit.search.classical.leaders import Leaders
 from lawfit.search.classical.population import Brood, Species, score, select
-from lawfit.search.method import EXACT, Candidate, Floats, description_length
+from lawfit.search.method import EXACT, Candidate, description_length
 from lawfit.search.pools import Pool
 
 # Nats, on the scale of the default search's, since guesses compete with the trees.
@@ -42,9 +42,9 @@ class Fitness:
             if first:
                 yield
             jobs = parts[first : first + workers]
-            broods = [self._brood(select(trees, part)) for part in jobs]
-            for part, scores in zip(jobs, self.pool.map(score, broods), strict=True):
-                errors[part] = scores
+            waiting = [self.pool.submit(score, self._brood(select(trees, part))) for part in jobs]
+            for part, scores in zip(jobs, waiting, strict=True):
+                errors[part] = scores()
         self._keep_records(trees, errors)
         yield
         return errors

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lawfit.formula import OPERATORS, Expr, name, number, walk
+from lawfit.formula import OPERATORS, Expr, Floats, name, number, walk
 from lawfit.kernels import genetics
 from lawfit.kernels.fitting import Plan, fit_batch
 from lawfit.kernels.genetics import NUMBER, Alphabet, Trees
@@ -26,7 +26,7 @@ from lawfit.kernels.tape import (
 )  # fmt: skip
 from lawfit.kernels.workspace import Workspace
 from lawfit.search.classical.settings import U, V, body_of
-from lawfit.search.method import Floats, Problem
+from lawfit.search.method import Problem
 
 BLUR = 1e-13  # Sums of squares cannot tell smaller errors apart.
 _FITTING = Plan(few=128, iterations=8, evidence=0.0, simple_coefficients=False)

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lawfit.errors import InputError
-from lawfit.formula import Expr, Program
+from lawfit.formula import Expr, Floats, Program
 from lawfit.search.classical import settings
 from lawfit.search.classical.settings import U, V
 from lawfit.search.classical.subsets import DEPENDENT
 from lawfit.search.it import IT, Term
-from lawfit.search.method import Floats, Problem
+from lawfit.search.method import Problem
 
 Terms = NDArray[np.int16]
 
