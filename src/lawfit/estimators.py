@@ -192,7 +192,7 @@ class FormulaFeatures(TransformerMixin, _OnColumns):  # type: ignore[misc]
     def fit(self, X: Any, y: Any = None) -> Self:
         validate_data(self, X)
         texts = [self.terms] if isinstance(self.terms, str) else self.terms
-        self.terms_ = _terms(tuple(texts), tuple(self._names()))
+        self.terms_ = _terms(tuple(map(str, texts)), tuple(self._names()))
         return self
 
     def transform(self, X: Any) -> Floats:

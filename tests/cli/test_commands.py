@@ -75,6 +75,8 @@ def test_show_uses_the_reading_options(run):
     assert (t["unit"], v["high"], v["missing"]) == ("s", 25461, 1)
     assert day["range"].startswith("2024-02-01")
     assert run(line).out.startswith("2 rows, 3 columns\n")
+    Path("odd.csv").write_text("x;y\n1,250;1\n2,500;2\n")
+    assert "1.25 to 2.5" in run("show odd.csv --thousands ''").out
 
 
 def test_names_stay_text(run):

@@ -95,3 +95,10 @@ def test_the_column_that_empties_a_table_is_named():
         lawfit.fit("y = a*x", data, sigma="dy")
     with pytest.raises(lawfit.InputError, match="use: dy has one on 0 rows"):
         lawfit.fit("y = a*x + b*dy", data)
+
+
+def test_rows_go_only_for_columns_in_use():
+    data = {"x": [1, 2, np.nan, 4], "y": [1, np.inf, 3, 4], "z": [np.nan] * 4}
+    assert lawfit.fit("y = a*x", data).observations.columns["x"].tolist() == [1, 4]
+    with pytest.raises(lawfit.InputError, match="z has one on 0 rows"):
+        lawfit.fit("y = a*x + b*z", data)

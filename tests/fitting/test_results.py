@@ -141,6 +141,11 @@ def test_compare_is_fair():
         lawfit.compare("y = a*x", LINE)
 
 
+def test_bare_numbers_are_asked_for_a_name(line):
+    with pytest.raises(lawfit.InputError, match=r"as in \{'x': values\}"):
+        line.predict([1, 2, 3])
+
+
 def test_a_long_prediction_counts_the_rows_not_to_trust():
     fit = lawfit.fit("y = a*sqrt(x)", {"x": X, "y": 2 * np.sqrt(X) + NOISE})
     x = np.full(1_200_000, 4.0)

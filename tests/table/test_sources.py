@@ -67,10 +67,16 @@ def test_dates_and_text_in_frames(frame, day):
     assert table.kinds == {"on": "date", "by": "text"}
 
 
+def test_a_named_index_is_a_column():
+    frame = pd.DataFrame(DATA).set_index("x")
+    assert_is_data(read(frame))
+    assert_is_data(read(pd.DataFrame(DATA).set_index("x", drop=False)))
+
+
 def test_arrays_are_not_copied():
     x = np.arange(5.0)
     table = read({"x": x})
-    assert table.complete(["x"])[0]["x"] is x
+    assert table["x"] is x
     assert read(table) is table
 
 

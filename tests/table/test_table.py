@@ -7,14 +7,6 @@ from lawfit.table import csv_text
 nan = np.nan
 
 
-def test_rows_go_only_for_columns_in_use():
-    table = read({"x": [1, 2, nan, 4], "y": [1, np.inf, 3, 4], "z": [nan] * 4})
-    columns, dropped = table.complete(["x", "y"])
-    assert (columns["x"].tolist(), dropped) == ([1, 4], 2)
-    with pytest.raises(InputError, match="'z' has 0"):
-        table.complete(["x", "z"])
-
-
 def test_default_inputs_say_what_was_left_out():
     table = read(
         b",who,k,x,rare,none,y\n0,a,1,1,,,2\n1,b,1,,,,4\n2,c,1,3,7,,6\n3,d,1,4,8,,8\n4,e,1,5,,,9"

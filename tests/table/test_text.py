@@ -159,7 +159,7 @@ def test_a_likely_code_is_pointed_out_and_not_applied():
     assert read(data)["CO"][1] == -200
     assert 'missing="-200"' in read(data).notes_on(["CO"])[0]
     assert read(data).notes_on(["T"]) == ()
-    assert read(data, missing=-200).complete(["CO", "T"])[1] == 2
+    assert np.isnan(read(data, missing=-200)["CO"]).tolist() == [False, True, False, True, False]
     assert read(data, missing=-200).notes == ()
 
 

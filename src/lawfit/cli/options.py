@@ -79,7 +79,8 @@ def read_table(source: str, keywords: dict[str, Any]) -> Table:
     from lawfit.table import read
 
     names = ("sheet", "decimal", "thousands", "missing", "dates", "encoding")
-    return read(source, **{name: value for name in names if (value := keywords.pop(name))})
+    given = {name: keywords.pop(name) for name in names}
+    return read(source, **given | {"missing": given["missing"] or None})
 
 
 def errors(sigma: tuple[str, ...], columns: Collection[str]) -> str | dict[str, Any] | None:

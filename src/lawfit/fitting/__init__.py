@@ -3,13 +3,12 @@
 from lawfit.fitting.comparison import Comparison, compare
 from lawfit.fitting.estimation import polish
 from lawfit.fitting.inference import Estimate
-from lawfit.fitting.losses import LOSSES, Loss, check_loss
+from lawfit.fitting.losses import Loss, check_loss
 from lawfit.fitting.observations import Observations, observe
 from lawfit.fitting.request import fit
 from lawfit.fitting.result import Fit, load
 
 __all__ = [
-    "LOSSES",
     "Comparison",
     "Estimate",
     "Fit",

@@ -117,8 +117,7 @@ def _cross_validate(fit: Fit, options: Options) -> float | None:
     """The mean squared error on each tenth of the rows, of the form refitted to the rest."""
     assert fit.observations is not None
     solution = fit.centred or fit.solution
-    fixed = {name: solution.values[name] for name in solution.values.keys() - solution.free}
-    model = Model(solution.form.substitute(fixed), solution.free, options.bounds)
+    model = Model(solution.with_fixed(solution.form), solution.free, options.bounds)
     seen: Observations = fit.observations.select(sample_index(fit.rows, _MOST_VALIDATION_ROWS))
     count = len(seen.y)
     if count - math.ceil(count / _FOLDS) < max(solution.rank, 1):

@@ -17,16 +17,16 @@ from lawfit.fitting.rows import EPS, Rows, sample_index
 from lawfit.formula import Expr, Floats, Program, derivative, evaluate_all
 
 Loss = Literal["squared", "relative", "robust"]
-LOSSES: tuple[Loss, ...] = get_args(Loss)
+_LOSSES: tuple[Loss, ...] = get_args(Loss)
 
 BISQUARE = 4.685  # Tukey's cut-off, in scales: 95% as efficient as least squares on clean data.
 
 
 def check_loss(loss: object) -> Loss:
-    for known in LOSSES:
+    for known in _LOSSES:
         if isinstance(loss, str) and loss == known:
             return known
-    raise InputError(f"There is no loss {loss!r}. Choose from {', '.join(map(repr, LOSSES))}.")
+    raise InputError(f"There is no loss {loss!r}. Choose from {', '.join(map(repr, _LOSSES))}.")
 
 
 def has_fixed_weights(observations: Observations, loss: Loss) -> bool:

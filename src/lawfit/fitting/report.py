@@ -84,12 +84,16 @@ def _exponent(value: float, digits: int) -> int:
     return int(f"{value:.{digits - 1}e}".partition("e")[2])
 
 
+def constants(fit: Fit) -> list[tuple[str, str, str]]:
+    """Each parameter's name, its value, and its error or the reason why it has none."""
+    remarks = dict.fromkeys(fit.fixed, "fixed") | dict.fromkeys(fit.undetermined, "undetermined")
+    values = fit.values
+    shown = {name: with_error(values[name], error) for name, error in fit.errors.items()}
+    return [(name, value, remarks.get(name, f"± {bar}")) for name, (value, bar) in shown.items()]
+
+
 def _details(fit: Fit) -> list[str]:
-    errors, fixed, undetermined, table = fit.errors, fit.fixed, fit.undetermined, []
-    for name, value in fit.values.items():
-        value_text, error_text = with_error(value, errors[name])
-        remark = "fixed" if name in fixed else "undetermined" if name in undetermined else ""
-        table.append([f"  {quote(name)}", value_text, remark or f"± {error_text}"])
+    table = [(f"  {quote(name)}", value, error) for name, value, error in constants(fit)]
     columns = (
         quote(name) + (f" [{unit}]" if (unit := fit.units.get(name)) and unit not in name else "")
         for name in dict.fromkeys([*fit.target.names, *fit.inputs])

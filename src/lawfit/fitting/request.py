@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import difflib
 import math
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -18,6 +16,7 @@ from lawfit.fitting.observations import Observations, counted, observe
 from lawfit.fitting.result import Fit
 from lawfit.formula import Expr, parse_equation, quote
 from lawfit.table import Table, read
+from lawfit.table.names import likely_meant
 
 Bounds = Mapping[str, tuple[float | None, float | None]]
 _parse_again: Any = lru_cache(maxsize=16)(parse_equation)
@@ -142,17 +141,15 @@ def _refuse_typos(result: Fit, table: Table) -> None:
     if not (loose := result.undetermined):
         return
     used = {*result.inputs, *result.target.names}
-    unused = {name.casefold(): name for name in table.names if name not in used}
+    unused = [name for name in table.names if name not in used]
     for name in loose:
-        wanted = name.casefold()
-        labelled = [key for key in unused if re.match(rf"{re.escape(wanted)}\s*[(\[/]", key)]
-        if close := labelled or difflib.get_close_matches(wanted, unused, n=1, cutoff=0.7):
+        if (close := likely_meant(name, unused, 0.7)) is not None:
             raise InputError(
                 f"There is no column {quote(name)}, and as a parameter the data cannot determine "
-                f"it. Did you mean {quote(unused[close[0]])}?"
+                f"it. Did you mean {quote(close)}?"
             )
     if not result.inputs:
-        columns = ", ".join(map(quote, list(unused.values())[:20])) or "none"
+        columns = ", ".join(map(quote, unused[:20])) or "none"
         raise InputError(
             f"{result.form} uses no column, so the data cannot determine "
             f"{', '.join(map(quote, loose))}. The other columns are: {columns}."

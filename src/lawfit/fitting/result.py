@@ -16,7 +16,7 @@ import numpy as np
 from lawfit import formula as formulas
 from lawfit.errors import InputError
 from lawfit.files import write_atomically
-from lawfit.fitting import inference, report, saving
+from lawfit.fitting import inference, inversion, report, saving
 from lawfit.fitting.inference import Estimate
 from lawfit.fitting.losses import Loss
 from lawfit.fitting.observations import Observations
@@ -195,7 +195,7 @@ class Fit:
 
         `given` holds the other inputs, and `within` chooses among several answers.
         """
-        return inference.invert(self, y, level, dict(given or {}), within, sigma, readings)
+        return inversion.invert(self, y, level, dict(given or {}), within, sigma, readings)
 
     def equation(self, latex: bool = False) -> str:
         """`target = formula`, with as few digits as still predict like the full formula."""

@@ -64,6 +64,10 @@ class Solution:
 
         return fold(self.form, leaf, branch)
 
+    def with_fixed(self, expr: Expr) -> Expr:
+        """With numbers in place of the parameters that were not fitted."""
+        return expr.substitute({n: value for n, value in self.values.items() if n not in self.free})
+
     def shortest(self) -> Solution:
         """Of the equally good solutions of a linear form, the pseudo-inverse's."""
         if not self.null.size:
@@ -83,8 +87,7 @@ class Solution:
 
     def error_of(self, expr: Expr, columns: Mapping[str, Floats], count: int) -> Floats:
         """Standard errors of a formula in the parameters, on `count` rows, to first order."""
-        fixed = {name: value for name, value in self.values.items() if name not in self.free}
-        model, theta = Model(expr.substitute(fixed), self.free), self.theta
+        model, theta = Model(self.with_fixed(expr), self.free), self.theta
         errors = []
         with np.errstate(all="ignore"):
             for block in Rows(dict(columns), np.zeros(count)).blocks(len(theta)):

@@ -16,7 +16,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from lawfit.formula import blanked, decimal
 
-INK, GREY, FAINT = "#1f2328", "#6e7781", "#d0d7de"
+INK, GREY = "#1f2328", "#6e7781"
 # Okabe and Ito's colours, which readers with any colour vision can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 BLUE, ORANGE = COLOURS[:2]

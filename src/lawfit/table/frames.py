@@ -74,6 +74,9 @@ def _frame_table(source: Any, options: Options) -> Table:
         raise InputError("The data frame repeats a column name. Rename one of them.") from None
     if isinstance(frame, nw.LazyFrame):
         frame = frame.collect()
+    levels = getattr(nw.maybe_get_index(frame), "names", ())  # Where pandas' groupby puts its keys.
+    if named := [level for level in levels if level is not None and level not in frame.columns]:
+        frame = nw.from_native(source.reset_index(named), eager_only=True)
     names = unique_names(map(str, frame.columns))
     columns = {
         name: partial(series_column, series, options)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -54,6 +55,14 @@ def unique_names(headings: Iterable[str]) -> list[str]:
         taken.add(name)
         names.append(name)
     return names
+
+
+def likely_meant(name: str, columns: Iterable[str], likeness: float = 0.6) -> str | None:
+    """The column that is this name with a unit, or else the one spelled most like it."""
+    wanted, folded = name.casefold(), {column.casefold(): column for column in columns}
+    with_unit = [key for key in folded if re.match(rf"{re.escape(wanted)}\s*[(\[/]", key)]
+    close = with_unit or difflib.get_close_matches(wanted, folded, 1, likeness)
+    return folded[close[0]] if close else None
 
 
 def unit_in_name(name: str) -> str | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
@@ -14,7 +13,7 @@ from lawfit.formula import Floats
 from lawfit.table.codes import likely_code, without_codes
 from lawfit.table.column import Column, Description, Kind
 from lawfit.table.dates import date_text, recount
-from lawfit.table.names import unit_in_name
+from lawfit.table.names import likely_meant, unit_in_name
 
 # What spreadsheets and data frame libraries call the row numbers that they write out.
 _UNNAMED = re.compile(r"(\.\d+)?|Unnamed: \d+|__index_level_\d+__")
@@ -111,21 +110,6 @@ class Table:
                 columns[name] = recount(self._column(name), origin)
         return Table(columns, self.rows, notes=self._notes, numeric=self._numeric)
 
-    def complete(self, names: Iterable[str]) -> tuple[dict[str, Floats], int]:
-        """These columns without the rows that lack a finite value in any, and how many went."""
-        columns = {name: self[name] for name in names}
-        keep = np.ones(self.rows, dtype=bool)
-        for values in columns.values():
-            keep &= np.isfinite(values)
-        dropped = self.rows - int(np.count_nonzero(keep))
-        if dropped and dropped == self.rows:
-            counts = (f"{name!r} has {np.isfinite(v).sum()}" for name, v in columns.items())
-            raise InputError(
-                f"No row has a value in every column in use ({', '.join(counts)}). "
-                "Leave out the emptiest column."
-            )
-        return ({name: v[keep] for name, v in columns.items()} if dropped else columns), dropped
-
     def usable_inputs(self, excluded: Iterable[str] = ()) -> tuple[list[str], list[str]]:
         """The columns that a search takes by default, and notes on those left out.
 
@@ -190,11 +174,10 @@ class Table:
         }
 
     def _unknown(self, name: str) -> str:
-        folded = {other.casefold(): other for other in self.names}
-        wanted = name.casefold()
-        with_unit = [key for key in folded if re.match(rf"{re.escape(wanted)}\s*[(\[/]", key)]
-        close = with_unit or difflib.get_close_matches(wanted, folded, n=1)
-        hint = f" Did you mean {folded[close[0]]!r}?" if close else ""
+        close = likely_meant(name, self.names)
+        hint = "" if close is None else f" Did you mean {close!r}?"
+        if self.names == tuple(f"x{i}" for i in range(len(self.names))) and not name[1:].isdigit():
+            hint = f" Name the columns, in a header or as in {{{name!r}: values}}."
         return f"There is no column {name!r}.{hint} The columns are {_listed(self.names)}."
 
 

@@ -43,34 +43,28 @@ def download(result: Result, index: int, recipe: Recipe, file: str) -> Response:
 def prediction(fit: Fit, typed: Mapping[str, str]) -> str:
     """The value and its interval in words, with any caution about extrapolation."""
     cells = {name: [typed.get(f"input{i}", "")] for i, name in enumerate(fit.inputs)}
-    row = read(cells or {"": [0]})
-    row = row.with_origins(fit.origins)
+    row = read(cells or {"": [0]}).with_origins(fit.origins)
     for name, kind in row.kinds.items():
         if kind in ("text", "empty") or (name in fit.origins and kind == "number"):
             wanted = "a date, such as 2024-01-31" if name in fit.origins else "a number"
             raise InputError(f"For {name}, type {wanted}.")
-    value = fit.predict(row, warn=False)[0]
+    inputs = {name: row[name] for name in fit.inputs}
+    (value,), cautions = predict_rows(fit.formula, inputs, 1, fit.ranges)
     low, high = (limit[0] for limit in fit.band(row, kind="prediction", warn=False))
     lines = [f"{fit.target} = {decimal(value, 6) if math.isfinite(value) else 'undefined'}"]
     if math.isfinite(high - low):
         lines.append(f"95% prediction interval: {decimal(low, 6)} to {decimal(high, 6)}")
-    _, cautions = predict_rows(fit.formula, {name: row[name] for name in fit.inputs}, 1, fit.ranges)
     return "\n".join(lines + cautions)
 
 
 def _predictions(fit: Fit) -> str:
     seen = fit.observations
     assert seen is not None
-    residuals = fit.residuals
     inputs = (
         f"{name} ({fit.origins[name]})" if name in fit.origins else name for name in seen.columns
     )
     target = str(fit.target.leaf if fit.target.op == "name" else fit.target)
     names = unique_names([*inputs, target, "predicted", "residual"])
-    columns = [
-        *seen.columns.values(),
-        seen.y,
-        fit.predict(seen.columns or {"": seen.y}, warn=False),
-        residuals,
-    ]
+    predicted = fit.predict(seen.columns or {"": seen.y}, warn=False)
+    columns = [*seen.columns.values(), seen.y, predicted, seen.y - predicted]
     return csv_text(dict(zip(names, columns, strict=True)))

@@ -49,9 +49,7 @@ class Search:
         threading.Thread(target=self._keep_drawing, daemon=True).start()
         while not self.outcome.done():
             if (now := self.progress) is not shown:
-                if (
-                    now.best and not shown.best and is_drawing()
-                ):  # Typesetting has to wait its turn.
+                if now.best and not shown.best and is_drawing():  # Typesetting would wait.
                     yield {"equation": plain(f"{self._left} = {now.best.formula.text(4)}")}
                 yield await run_in_threadpool(self._words, now, _formulas(now) != _formulas(shown))
                 shown = now
@@ -98,11 +96,8 @@ class Search:
         from lawfit.plots import plot_front
 
         assert progress.best
-        event = {
-            "overview": data_url(
-                picture(lambda: on_screen(plot_front(progress.front, progress.best)))
-            )
-        }
+        front = picture(lambda: on_screen(plot_front(progress.front, progress.best)))
+        event = {"overview": data_url(front)}
         if not before.best or before.best.formula != progress.best.formula:
             formula = progress.best.formula
             with suppress(InputError):  # It may be undefined on rows that the search has not seen.

@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from lawfit.errors import InputError
 from lawfit.fitting import Comparison, Fit
-from lawfit.fitting.report import with_error
+from lawfit.fitting.report import constants
 from lawfit.formula import LANGUAGES, decimal
 from lawfit.search import Found
 from lawfit.web.pictures import data_url, on_screen, picture, typeset
@@ -76,14 +76,7 @@ class View:
         return figures
 
     def constants(self) -> list[tuple[str, str, str]]:
-        fit, errors = self.fit, self.fit.errors
-        remarks = dict.fromkeys(fit.fixed, "fixed") | dict.fromkeys(
-            fit.undetermined, "undetermined"
-        )
-        shown = {name: with_error(value, errors[name]) for name, value in fit.values.items()}
-        return [
-            (name, value, remarks.get(name, f"± {bar}")) for name, (value, bar) in shown.items()
-        ]
+        return constants(self.fit)
 
     def scores(self) -> dict[str, str]:
         fit = self.fit
