@@ -5,7 +5,7 @@ import pytest
 
 from lawfit.formula import evaluate, parse
 from lawfit.search.method import Budget, Problem
-from lawfit.search.pools import pool_for
+from lawfit.search.pools import Cores
 
 
 @pytest.fixture
@@ -33,7 +33,6 @@ def problem():
 @pytest.fixture
 def reports():
     def run(method, problem, evaluations=math.inf):
-        with pool_for(problem, 1, None) as pool:
-            return list(method.search(problem, Budget(math.inf, evaluations), pool))
+        return list(method.search(problem, Budget(math.inf, evaluations), Cores(problem)))
 
     return run

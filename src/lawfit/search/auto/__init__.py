@@ -15,7 +15,7 @@ from lawfit.search.auto.aimed import grown, waved
 from lawfit.search.auto.archive import Archive
 from lawfit.search.auto.encoding import Freedom
 from lawfit.search.auto.fleet import Fleet
-from lawfit.search.auto.island import Memory
+from lawfit.search.auto.memory import Memory
 from lawfit.search.auto.model import ONE
 from lawfit.search.auto.sites import Parent
 from lawfit.search.auto.views import View

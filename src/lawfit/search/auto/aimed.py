@@ -9,12 +9,13 @@ from random import Random
 import numpy as np
 
 from lawfit.kernels.screening import BEAM, DEPTH, MAX_ATOMS, Screen, best_products, best_waves
+from lawfit.kernels.tape import Reals
 from lawfit.search.auto.atoms import Menu, Phases, normalised
+from lawfit.search.auto.curves import random_shape
 from lawfit.search.auto.language import Language
-from lawfit.search.auto.model import ONE, Sum, Term, apply, columns_of, scale
+from lawfit.search.auto.model import ONE, Sum, Term, apply, column, columns_of, scale
 from lawfit.search.auto.prices import REPEAT
-from lawfit.search.auto.shapes import random_shape
-from lawfit.search.auto.sites import Parent, Site
+from lawfit.search.auto.sites import Brood, Parent, Site
 
 LEVERS = 5  # places screened at a time
 CORE_COLUMNS, CORE_EXTRAS, OTHER_ATOMS = 9, 16, 100
@@ -23,7 +24,7 @@ CORE_COLUMNS, CORE_EXTRAS, OTHER_ATOMS = 9, 16, 100
 def grown(
     parent: Parent, menu: Menu, screen: Screen, language: Language, evidence: float,
     count: int, rng: Random,
-) -> tuple[list[Sum], int]:  # fmt: skip
+) -> Brood:  # fmt: skip
     """Children with a new term or factor made of the most useful products of atoms."""
     terms, prices, core = _load_atoms(parent, menu, screen, rng)
     places = [(site, False) for site in parent.sums] + [(site, True) for site in parent.sites]
@@ -108,13 +109,12 @@ def _load_atoms(
     return terms, np.concatenate([prices, atoms.prices[chosen]]), core
 
 
-def waved(
-    parent: Parent, menu: Menu, phases: Phases, screen: Screen, rng: Random
-) -> tuple[list[Sum], int]:
+def waved(parent: Parent, menu: Menu, phases: Phases, screen: Screen, rng: Random) -> Brood:
     """Children with a new sine: descent cannot find a frequency, so a periodogram does."""
-    rows, width, atoms = parent.rows, len(menu.plain), menu.atoms
+    rows, atoms = parent.rows, menu.atoms
     site, multiplies = rng.choice(
-        [(site, False) for site in parent.sums] + [(site, True) for site in parent.sites]
+        [(site, False) for site in parent.sums + parent.sums[:1] * len(parent.sums)]
+        + [(site, True) for site in parent.sites]
     )
     amplitude, lever = ONE, parent.pull(site.register)
     if multiplies:
@@ -122,28 +122,37 @@ def waved(
     if menu.allowed and rng.random() < 0.4:
         atom = rng.choice(menu.allowed)
         amplitude, lever = amplitude.times(atoms.terms[atom]), lever * atoms.values[atom, :rows]
-    if rng.random() < 0.3:  # Many cycles of one column, or a few cycles of anything.
-        chosen, frequencies = rng.sample(range(width), min(width, 6)), min(rows, 400)
-    else:
-        chosen, frequencies = rng.sample(range(len(phases.sums)), min(len(phases.sums), 40)), 24
-    found = np.empty((len(chosen), 4))
-    best_waves(
-        np.array(lever), np.array(parent.residual), phases.values[chosen, :rows], screen, rows,
-        frequencies, found,
-    )  # fmt: skip
+    lever, residual, effort = np.array(lever), np.array(parent.residual), 0
+    peaks: list[tuple[list[float], Sum]] = []
+    for sums, values, frequencies in _phases(parent, phases, rng):
+        found = np.empty((len(sums), 4))
+        best_waves(lever, residual, values, screen, rows, frequencies, found)
+        peaks += [(found[k].tolist(), sums[k]) for k in np.argsort(-found[:, 0])[:2]]
+        effort += len(sums) * (frequencies + 12) * rows * 2
 
-    def children() -> Iterator[Sum]:
-        for k in np.argsort(-found[:, 0])[:2].tolist():
-            removed, frequency, a, b = found[k].tolist()
-            if not removed > 0:
-                continue
-            angle = *scale(phases.sums[chosen[k]], frequency), ONE.scaled(math.atan2(b, a))
-            wave, size = apply("sin", *angle), 0.64 * math.hypot(a, b)
-            yield parent.put(
-                site, *site.terms, amplitude.times(wave).sized(size * amplitude.coefficient)
-            )
-            if multiplies and rng.random() < 0.5:
-                half = apply("sin", *scale((*angle, ONE.scaled(math.pi / 2)), 0.5), power=2.0)
-                yield parent.put(site, amplitude.times(rng.choice((wave, half))))
+    children = []
+    for (removed, frequency, a, b), phase in sorted(peaks, reverse=True)[:3]:
+        if not removed > 0:
+            continue
+        angle = *scale(phase, frequency), ONE.scaled(math.atan2(b, a))
+        wave, size = apply("sin", *angle), 0.64 * math.hypot(a, b) * amplitude.coefficient
+        children.append(parent.put(site, *site.terms, amplitude.times(wave).sized(size)))
+        if multiplies and rng.random() < 0.5:
+            half = apply("sin", *scale((*angle, ONE.scaled(math.pi / 2)), 0.5), power=2.0)
+            children.append(parent.put(site, amplitude.times(rng.choice((wave, half)))))
+    return children, effort
 
-    return list(children()), len(chosen) * (frequencies + 12) * rows * 2
+
+def _phases(parent: Parent, phases: Phases, rng: Random) -> Iterator[tuple[list[Sum], Reals, int]]:
+    """What a new sine may be a function of, its values, and how many frequencies to scan.
+
+    That is many cycles of one column, a few cycles of anything, or a frequency that changes.
+    """
+    width, rows = len(parent.columns), parent.rows
+    for among, count, frequencies in ((width, 6, min(rows, 400)), (len(phases.sums), 40, 24)):
+        chosen = rng.sample(range(among), min(among, count))
+        yield [phases.sums[k] for k in chosen], phases.values[chosen, :rows], frequencies
+    x = parent.columns[index := rng.randrange(width)]
+    rates = np.ptp(x) * np.linspace(-2, 2, 60) * rng.uniform(0.9, 1.1) - 2 * x.mean()
+    chirps: list[Sum] = [(column(index, 2.0), column(index).scaled(r)) for r in rates.tolist()]
+    yield chirps, x * (x + rates[:, None]), 40

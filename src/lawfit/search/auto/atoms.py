@@ -99,6 +99,7 @@ def _compounds(columns: Reals, language: Language) -> Iterator[tuple[Term, Reals
             yield bracket(ONE, own.scaled(-1)), 1 - x
             yield bracket(ONE, own, power=-1.0), 1 + x
             yield apply("log", ONE, own), np.log1p(x)
+            yield apply("log", ONE, own.scaled(-1)), np.log1p(-x)
     for i, j in combinations(range(len(columns) if len(columns) <= PAIRED_COLUMNS else 0), 2):
         if 0.2 * sizes[j] < sizes[i] < 5 * sizes[j]:  # They may share a unit.
             difference, product = (column(i), column(j).scaled(-1)), column(i).times(column(j))

@@ -5,58 +5,90 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from random import Random
 
 from lawfit.kernels.fitting import FLOOR
 from lawfit.kernels.screening import Screen
 from lawfit.search.auto.aimed import grown, waved
 from lawfit.search.auto.archive import Entry
 from lawfit.search.auto.atoms import Menu, Phases
-from lawfit.search.auto.edits import EDITS, Bench, over_one_line, pruned
+from lawfit.search.auto.edits import EDITS, Bench, pruned
 from lawfit.search.auto.encoding import Freedom
 from lawfit.search.auto.language import Language
+from lawfit.search.auto.memory import Memory
 from lawfit.search.auto.model import Sum, columns_of
-from lawfit.search.auto.shapes import recast
-from lawfit.search.auto.sites import Parent
+from lawfit.search.auto.pursuit import pursued
+from lawfit.search.auto.recasting import recast
+from lawfit.search.auto.rewriting import rewritten
+from lawfit.search.auto.sites import Brood, Parent
 
 AIMED_CHILDREN, EDITED_CHILDREN, PRUNED_CHILDREN = 9, 6, 16
+PURSUIT, QUESTS = 0.4, 3
+RECAST, RECAST_OTHERS, RECAST_INNER = 0.6, 0.1, 0.1
+NEARLY_EXACT = 1e-12  # Such a formula is often the law in a needless wrapping.
 WIDE_COLUMNS = 9  # offered to a term at once
 
 
 class Breeder:
-    def __init__(self, language: Language, phases: Phases, rows: int, rng: Random) -> None:
-        self.language, self.phases, self.rng = language, phases, rng
-        self.screen = Screen.of(rows)
+    def __init__(
+        self, language: Language, phases: Phases, rows: int, memory: Memory, leads: bool
+    ) -> None:
+        """An island `leads` if it stays long and sees the target as it is."""
+        self.language, self.phases, self.memory, self.rng = language, phases, memory, memory.rng
+        self.screen, self.leads = Screen.of(rows), leads
 
     def children(
-        self, parent: Parent, entry: Entry, menu: Menu, donor: Sum, evidence: float, noisy: bool
-    ) -> tuple[list[Sum], int]:
-        """A brood from one kind of move, a few random edits, and the effort that they took."""
-        children: list[Sum] = []
-        effort = 0
+        self, parent: Parent, entry: Entry, menu: Menu, donor: Sum, evidence: float
+    ) -> Brood:
+        """From one kind of move, a few random edits and, at times, sparse regression."""
+        broods = []
         with suppress(ArithmeticError, ValueError):  # A move's start may leave the range of floats.
-            children, effort = self._brood(parent, entry, menu, evidence, noisy)
-            children += self._edited(parent, menu, donor)
-        return list(filter(self.language.keeps_template, children)), effort
+            broods.append(
+                self._pruned(parent, entry)
+                or self._recast(parent, entry)
+                or self._grown(parent, entry, menu, evidence)
+            )
+            broods.append((list(self._edited(parent, menu, donor)), 0))
+            broods += self._pursued(parent, entry, menu)
+        children = [child for brood, _ in broods for child in brood]
+        return list(filter(self.language.keeps_template, children)), sum(b[1] for b in broods)
 
-    def _brood(
-        self, parent: Parent, entry: Entry, menu: Menu, evidence: float, noisy: bool
-    ) -> tuple[list[Sum], int]:
-        language, rng, offered = self.language, self.rng, self.language.offered
+    def _pruned(self, parent: Parent, entry: Entry) -> Brood | None:
         exact, new = entry.loss < FLOOR, not entry.effort
-        if exact:
-            pruning = 1.0 if new else 0.5
+        if exact or (new and entry.loss < NEARLY_EXACT):
+            chance = 1.0 if new else 0.5
         else:
-            pruning = (0.3 if new else 0.1) * (entry.price > 30 and not entry.beaten)
-        if rng.random() < pruning:
-            children = pruned(parent)
-            children = rng.sample(children, min(len(children), PRUNED_CHILDREN))
-            return children + (over_one_line(parent) if exact else []), 0
-        if exact or (not language.style.flat and rng.random() < (0.35 if noisy else 0.2)):
-            return recast(parent, language, rng), 0
+            chance = (0.3 if new else 0.1) * (entry.price > 30 and not entry.beaten)
+        if self.rng.random() >= chance:
+            return None
+        children = pruned(parent)
+        children = self.rng.sample(children, min(len(children), PRUNED_CHILDREN))
+        return children + (rewritten(parent) if exact or (new and self.memory.noisy) else []), 0
+
+    def _recast(self, parent: Parent, entry: Entry) -> Brood | None:
+        """As a whole, or else in some part; unless all its quantities have been tried there."""
+        rng, exact = self.rng, entry.loss < FLOOR
+        if self.language.style.flat and not exact:
+            return None
+        chance = RECAST if not entry.beaten and entry.loss < 0.1 else RECAST_OTHERS
+        sites = parent.sites[:1] * (exact or rng.random() < chance)
+        if exact or rng.random() < RECAST_INNER:
+            sites += rng.choices(parent.sites, [site.doubt for site in parent.sites])
+        broods = (recast(parent, site, self.language, self.memory) for site in sites)
+        return next(filter(None, broods), None)
+
+    def _grown(self, parent: Parent, entry: Entry, menu: Menu, evidence: float) -> Brood:
+        rng, offered = self.rng, self.language.offered
+        if entry.loss < FLOOR:
+            return [], 0
         if "sin" in offered and rng.random() < 0.1 + 0.5 / len(offered) ** 1.5:
             return waved(parent, menu, self.phases, self.screen, rng)
-        return grown(parent, menu, self.screen, language, evidence, AIMED_CHILDREN, rng)
+        return grown(parent, menu, self.screen, self.language, evidence, AIMED_CHILDREN, rng)
+
+    def _pursued(self, parent: Parent, entry: Entry, menu: Menu) -> Iterator[Brood]:
+        suits = self.leads and not self.language.parts and entry.beaten < 2
+        if suits and FLOOR < entry.loss < 0.5 and self.rng.random() < PURSUIT:
+            for _ in range(QUESTS):
+                yield pursued(parent, menu, self.language, self.memory)
 
     def _edited(self, parent: Parent, menu: Menu, donor: Sum) -> Iterator[Sum]:
         rng, language = self.rng, self.language

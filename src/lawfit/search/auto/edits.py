@@ -87,23 +87,6 @@ def pruned(parent: Parent) -> list[Sum]:
     return children
 
 
-def over_one_line(parent: Parent) -> list[Sum]:
-    """Every child in which a + b/S has become (a*S + b)/S, so that terms may cancel."""
-    children = []
-    for whole in parent.sums:
-        divisors = [call for term in whole.terms for call in term.calls if call[1] == -1]
-        for divisor in divisors if len(whole.terms) > 1 else ():
-            below = Term((), (divisor,))
-            inside = divisor[0].args[0] if divisor[0].name == BRACKETS else (ONE.times(below, -1),)
-            above = [
-                term.times(part).scaled(part.coefficient)
-                for term in whole.terms
-                for part in ((ONE.times(below, -1),) if divisor in term.calls else inside)
-            ]
-            children.append(parent.put(whole, bracket(*above).times(below)))
-    return children
-
-
 def change_power(bench: Bench) -> Sum | None:
     """Descent cannot move the power of what changes sign, nor cross from one whole to the next."""
     term, rng = bench.site.term, bench.rng

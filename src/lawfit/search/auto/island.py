@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +11,12 @@ import numpy as np
 from lawfit.kernels.fitting import FLOOR, Plan, fit_batch
 from lawfit.kernels.tape import FREE, Batch, Reals
 from lawfit.kernels.workspace import Workspace
-from lawfit.search.auto.archive import Archive, Entry
+from lawfit.search.auto.archive import Entry
 from lawfit.search.auto.atoms import Atoms, Menu, Phases
-from lawfit.search.auto.breeding import Breeder
+from lawfit.search.auto.breeding import NEARLY_EXACT, Breeder
 from lawfit.search.auto.encoding import Encoded, Freedom
 from lawfit.search.auto.language import Language, Style, Survey
+from lawfit.search.auto.memory import Memory
 from lawfit.search.auto.model import Sum
 from lawfit.search.auto.seeds import seeds
 from lawfit.search.auto.sites import Parent
@@ -49,30 +48,6 @@ class Ground(NamedTuple):
         return cls(columns, language, Atoms.of(columns, language), Phases.of(columns, language))
 
 
-@dataclass
-class Memory:
-    """All that an island has learned."""
-
-    archive: Archive
-    rng: Random
-    tried: set[int] = field(default_factory=set)
-    noisy: bool = False  # whether the best formulas seem to leave only noise
-    effort: float = 0.0
-    improved_at: float = 0.0
-    evaluations: int = 0
-
-    def is_new(self, *facts: object) -> bool:
-        if len(self.tried) > 50_000:
-            self.tried.clear()
-        before = len(self.tried)
-        self.tried.add(hash(facts))
-        return len(self.tried) > before
-
-    @property
-    def promise(self) -> float:
-        return min((e.promise(self.noisy) for e in self.archive.entries.values()), default=math.inf)
-
-
 class Island:
     def __init__(
         self,
@@ -82,12 +57,13 @@ class Island:
         memory: Memory,
         style: Style,
         vet: Vet | None,
+        leads: bool,
     ) -> None:
         self.ground, self.language, self.rows = ground, ground.language.in_style(style), len(y)
         self.memory, self.archive, self.rng, self.vet = memory, memory.archive, memory.rng, vet
         parts = self.language.parts or (None,)
         self.menus = [Menu.of(ground.atoms, self.language, part) for part in parts]
-        self.breeder = Breeder(self.language, ground.phases, self.rows, self.rng)
+        self.breeder = Breeder(self.language, ground.phases, self.rows, memory, leads)
         self.work = Workspace.of(ground.columns, y, weights / spread(y, weights))
         self.most_constants = max(len(parts), min(self.rows - 2, 0.6 * self.rows))
         self.last_evaluation = self.reach = math.inf
@@ -116,6 +92,8 @@ class Island:
         self.reach = (60 if flat else 32) + 6 * math.log2(1 + self.memory.effort / 1e8)
         if best.loss > ROUGH:
             self.reach = max(self.reach, min(best.price, LONGEST_REACH))
+        if best.loss < NEARLY_EXACT and not best.effort:
+            return best
         if self.rng.random() < (0.5 if flat else 0.3 * (best.loss > ROUGH)):
             return best
         return self.archive.parent(self.rng, self.reach, self.memory.noisy)
@@ -154,7 +132,7 @@ class Island:
         handicap = max(parent.loss_on(min(rows, FEW_ROWS)) / (entry.loss + FLOOR), 0.2)
         donor = rng.choice(list(archive.entries.values())).model
         children, spent = self.breeder.children(
-            parent, entry, self.menus[part or 0], donor, evidence, memory.noisy
+            parent, entry, self.menus[part or 0], donor, evidence
         )
         memory.effort += spent + 8 * PYTHON_EFFORT
 

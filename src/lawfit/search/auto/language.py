@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from lawfit.formula import OPERATORS, Expr, call, name, parse
+from lawfit.formula import OPERATORS, Expr, call, evaluate, name, parse
 from lawfit.kernels.snapping import Prices
 from lawfit.kernels.tape import Reals
 from lawfit.search.auto import prices
@@ -136,6 +136,20 @@ class Language:
         args = [(column(rng.randrange(len(self.names))),) for _ in range(count - 1)]
         args.insert(rng.randrange(count), first)  # type: ignore[arg-type]
         return Term((), ((Call(label, tuple(args)), 1.0),))
+
+    def values(self, term: Term, columns: Reals) -> Any:
+        """Of a term that is not fresh. A constant gives one number."""
+        values: Any = term.coefficient
+        for index, power in term.powers:
+            values = values * columns[index] ** power
+        for (label, args), power in term.calls:
+            inside = [sum([self.values(each, columns) for each in arg]) for arg in args]
+            if label:
+                function = self.functions[label]
+                named = dict(zip(function.arguments, inside, strict=True))
+                inside = [evaluate(function.computed, named)]
+            values = values * np.asarray(inside[0]) ** power
+        return values
 
     def allows(self, total: Sum, depth: int = 0) -> bool:
         """Whether it keeps to the offered functions. Plain brackets and squares always may."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -78,3 +78,15 @@ LENSES = {
     "cos": _inverse_of("acos", 0.7, np.cos, lambda y: -np.sin(y), 0, np.pi),
     "tan": _inverse_of("atan", 0.5, np.tan, lambda y: np.cos(y) ** -2, -np.pi / 2, np.pi / 2),
 }
+
+
+def lens_weights(
+    y: Floats, sign: float, offered: Sequence[str], hints: Sequence[Sum]
+) -> dict[str, float]:
+    """The lenses that suit y. One that undoes the outermost function of a hint weighs more."""
+    outer = {(base.name, power) for model in hints for base, power in model[-1].calls}
+    return {PLAIN: LENSES[PLAIN].weight} | {
+        label: lens.weight * (3 if (lens.needs, lens.power) in outer else 1)
+        for label, lens in LENSES.items()
+        if label != PLAIN and lens.needs in offered and lens.suits(sign * y if lens.even else y)
+    }

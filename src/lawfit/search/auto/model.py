@@ -6,6 +6,7 @@ sums, or a sum in brackets. Most laws are a few terms. All parts are tuples, so 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -115,13 +116,15 @@ def map_sums(total: Sum, change: Callable[[Sum], Sum]) -> Sum:
 
 
 def substitute(total: Sum, meanings: dict[int, Term]) -> Sum:
-    """Replace columns by terms with a coefficient of 1, all at once."""
+    """Replace columns by terms, all at once."""
 
     def in_term(term: Term) -> Term:
         kept = term._replace(powers=tuple(item for item in term.powers if item[0] not in meanings))
         for index, power in term.powers:
             if index in meanings:
-                kept = kept.times(meanings[index], power)
+                meaning = meanings[index]
+                kept = kept.times(meaning, power).scaled(math.pow(meaning.coefficient, power))
+                kept = kept._replace(fresh=kept.fresh or meaning.fresh)
         return kept
 
     return map_sums(total, lambda terms: tuple(map(in_term, terms)))

@@ -16,6 +16,8 @@ from lawfit.search.auto.language import Language
 from lawfit.search.auto.model import BRACKETS, Call, Path, Sum, Term, bracket, replace
 from lawfit.search.auto.prices import EXPONENTS
 
+Brood = tuple[list[Sum], int]  # children, and the effort that making them took
+
 
 class Site(NamedTuple):
     """One term of a sum, or a whole sum of several, taken as one term."""
@@ -84,13 +86,26 @@ class Parent:
     def values(self, register: int) -> Reals:
         return self.work.registers[register, : self.rows]
 
+    @property
+    def columns(self) -> Reals:
+        return self.work.registers[1 : 1 + self.work.first // 2, : self.rows]
+
+    def wish(self, site: Site, noisy: bool, rows: int) -> tuple[Reals, Reals]:
+        """The values that the site should have, to first order, and how much each row matters."""
+        values, pull = self.values(site.register)[:rows], self.pull(site.register)[:rows]
+        return values if noisy else values + self._errors(len(values)) / pull, np.abs(pull)
+
     def pull(self, register: int) -> Reals:
         """How much each weighted row's value moves for a unit change in this register."""
         return self.work.adjoints[register - self.work.first, : self.rows]
 
     def loss_on(self, rows: int) -> float:
-        errors = (self.work.y[:rows] - self.values(self.root)[:rows]) * self.work.weights[:rows]
+        errors = self._errors(rows)
         return float(errors @ errors) / rows
+
+    def _errors(self, rows: int) -> Reals:
+        misses = self.work.y[:rows] - self.values(self.root)[:rows]
+        return np.asarray(misses * self.work.weights[:rows])
 
     def put(self, site: Site, *terms: Term) -> Sum:
         return replace(self.model, site.path, site.start, site.stop, terms)

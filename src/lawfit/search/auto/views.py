@@ -12,9 +12,10 @@ import numpy as np
 
 from lawfit.fitting import Loss
 from lawfit.formula import Expr, Floats
-from lawfit.search.auto.island import Ground, Island, Memory
+from lawfit.search.auto.island import Ground, Island
 from lawfit.search.auto.language import Language, Style
-from lawfit.search.auto.lenses import LENSES, PLAIN, Lens
+from lawfit.search.auto.lenses import LENSES, PLAIN, Lens, lens_weights
+from lawfit.search.auto.memory import Memory
 from lawfit.search.auto.model import BRACKETS, Sum, all_terms, scale
 from lawfit.search.auto.rules import Rules
 from lawfit.search.auto.units import Groups, values_of
@@ -67,18 +68,11 @@ class View(NamedTuple):
             groups = Groups.at_random(dimensions, problem.columns, rng)
         values = values / values_of(groups.scale, problem.columns) if groups else values
         language = ground_of(problem).language
-        sign, offered = (
-            float(np.sign(np.median(values)) or 1),
-            () if language.parts else language.offered,
-        )
-        signed = values * sign
-        lenses = {
-            label: lens
-            for label, lens in LENSES.items()
-            if label == PLAIN
-            or (lens.needs in offered and lens.suits(signed if lens.even else values))
-        }
-        label = _least_tried(_lens_weights(lenses, hints, loss), tries, rng)
+        sign = float(np.sign(np.median(values)) or 1)
+        lenses = lens_weights(values, sign, () if language.parts else language.offered, hints)
+        if loss == "relative" and "log" in lenses:
+            lenses["log"] = 3 * LENSES["log"].weight
+        label = _least_tried(lenses, tries, rng)
         style = _least_tried(_style_weights(LENSES[label], hints), tries, rng)
         floor = rng.choice((None, None, None, 1.0) if noisy else (None, 1.0, 0.1))
         if loss == "relative":  # It is flat where a formula is far too small, so try squares too.
@@ -116,23 +110,20 @@ class View(NamedTuple):
             columns = np.array([values_of(ratio, problem.columns) for ratio in self.groups.ratios])
             names = [f"group {k}" for k in range(len(columns))]
             ground = Ground.of(columns, Language.of(columns, names, problem.knowledge))
-        return Island(ground, *self.target(problem), memory, self.style, vet)
+        return Island(
+            ground,
+            *self.target(problem),
+            memory,
+            self.style,
+            vet,
+            home or (bool(self.groups) and self.lens == PLAIN),
+        )
 
 
 def _least_tried(weights: dict[Choice, float], tries: Counter[object], rng: Random) -> Choice:
     chosen = min(weights, key=lambda key: (tries[key] + rng.random()) / weights[key])
     tries[chosen] += 1
     return chosen
-
-
-def _lens_weights(lenses: dict[str, Lens], hints: Sequence[Sum], loss: Loss) -> dict[str, float]:
-    """More for a lens that undoes the outermost function of a hint."""
-    outer = {(base.name, power) for model in hints for base, power in model[-1].calls}
-    outer |= {("exp", 1.0)} if loss == "relative" else set()
-    return {
-        label: lens.weight * (3 if label != PLAIN and (lens.needs, lens.power) in outer else 1)
-        for label, lens in lenses.items()
-    }
 
 
 def _style_weights(lens: Lens, hints: Sequence[Sum]) -> dict[Style, float]:

@@ -14,6 +14,7 @@ from lawfit.search.auto.model import (
     Call,
     Sum,
     Term,
+    all_terms,
     apply,
     bracket,
     column,
@@ -48,9 +49,8 @@ class _Writer:
         return name(label)
 
     def total(self, terms: Sum, unit: Powers | None) -> Expr:
-        first, *others = _in_reading_order([_sign_inside(_unstacked(term)) for term in terms]) or [
-            ONE.scaled(0)
-        ]
+        neat = [_sign_inside(_unstacked(term)) for term in terms]
+        first, *others = _in_reading_order(neat) or [ONE.scaled(0)]
         result = self.term(first, unit)
         for term in others:
             if "sub" in self.operators and (term.coefficient < 0 or "add" not in self.operators):
@@ -148,31 +148,34 @@ def _opened(term: Term) -> Sum:
 
 
 def _unstacked(term: Term) -> Term:
-    """1/(1 + c/x) becomes x/(x + c), wherever that is the smaller formula."""
-
-    def nodes(*terms: Term) -> int:
-        sizes = [
-            [1 if power == 1 else 3 for _, power in (*each.powers, *each.calls)]
-            + [1] * (each.coefficient != 1 or each.is_constant)
-            for each in terms
-        ]
-        return sum(sum(parts) + (len(parts) > 1) for parts in sizes)
-
-    for base, power in term.calls:
-        if base.name != BRACKETS or power not in (-1, -2):
-            continue
-        inside, outside = base.args[0], term.times(Term((), ((base, power),)), -1)
-        for index in columns_of(inside):
-            lowest = min(dict(each.powers).get(index, 0.0) for each in inside)
-            lifted = tuple(sorted(each.times(column(index), -lowest) for each in inside))
-            balanced = outside.times(column(index), lowest * power)
-            exponents = [dict(each.powers).get(index, 0.0) for each in (*inside, outside)]
-            whole = lowest < 0 and all(e.is_integer() and abs(e) < 4 for e in exponents)
-            if whole and nodes(*lifted, balanced) <= nodes(*inside, outside):
-                inside, outside = lifted, balanced
-        if inside != base.args[0]:
-            term = outside.times(bracket(*inside, power=power))
+    """1/(1 + c/x) becomes x/(x + c), wherever that is no longer."""
+    for index in columns_of((Term((), term.calls),)):
+        lifted = term._replace(calls=())
+        for base, power in term.calls:
+            exponents = [dict(each.powers).get(index, 0.0) for each in base.args[0]]
+            lowest = min(exponents)
+            whole = all(e.is_integer() and abs(e) < 4 for e in (*exponents, power))
+            if not base.name and lowest < 0 and whole:
+                inside = sorted(each.times(column(index), -lowest) for each in base.args[0])
+                base, lifted = (
+                    Call(BRACKETS, (tuple(inside),)),
+                    lifted.times(column(index, lowest), power),
+                )
+            lifted = lifted.times(Term((), ((base, power),)))
+        if _clutter(lifted) <= _clutter(term) and dict(lifted.powers).get(index, 0.0).is_integer():
+            term = lifted
     return term
+
+
+def _clutter(term: Term) -> int:
+    """About its nodes, but a fraction within a bracket counts for more."""
+    nodes = 0
+    for each in all_terms((term,)):
+        powers = [power for _, power in (*each.powers, *each.calls)]
+        nodes += sum(2 if abs(power) == 1 else 4 for power in powers)
+        nodes += 2 * (abs(each.coefficient) != 1 or max(powers, default=0) <= 0)
+        nodes += each is not term and min(powers, default=0) < 0
+    return nodes
 
 
 def _sign_inside(term: Term) -> Term:

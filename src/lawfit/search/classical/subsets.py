@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from lawfit.formula import Floats
 from lawfit.search.method import EXACT
+from lawfit.search.selection import shrink
 
 EXHAUSTIVE = 12  # terms; every subset of a pool this small is tried
 DEPENDENT = 1e-18  # a term with less of its squares outside the others' span adds only rounding
@@ -75,12 +76,7 @@ class Subsets:
 
     def shrinking(self, subset: Sequence[int]) -> list[list[int]]:
         """The subset, then what is left as the least useful term goes, again and again."""
-        path = [list(subset)]
-        while len(last := path[-1]) > 1:
-            basis, duals = self._factors(last)
-            worst = int(np.argmin((duals @ (self.target @ basis)) ** 2))
-            path.append(last[:worst] + last[worst + 1 :])
-        return path
+        return [kept for kept, *_ in shrink(self.vectors.T, self.target, subset)]
 
     def _factors(self, subset: list[int]) -> tuple[Floats, Floats]:
         """An orthonormal basis and, in it, the direction that each term alone provides."""

@@ -1,0 +1,31 @@
+"""What an island keeps between its turns."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from random import Random
+
+from lawfit.search.auto.archive import Archive
+
+
+@dataclass
+class Memory:
+    archive: Archive
+    rng: Random
+    tried: set[int] = field(default_factory=set)
+    noisy: bool = False  # whether the best formulas seem to leave only noise
+    effort: float = 0.0
+    improved_at: float = 0.0
+    evaluations: int = 0
+
+    def is_new(self, *facts: object) -> bool:
+        if len(self.tried) > 50_000:
+            self.tried.clear()
+        before = len(self.tried)
+        self.tried.add(hash(facts))
+        return len(self.tried) > before
+
+    @property
+    def promise(self) -> float:
+        return min((e.promise(self.noisy) for e in self.archive.entries.values()), default=math.inf)
