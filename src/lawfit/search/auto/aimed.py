@@ -28,12 +28,6 @@ def grown(
     """Children with a new term or factor made of the most useful products of atoms."""
     terms, prices, core = _load_atoms(parent, menu, screen, rng)
     places = [(site, False) for site in parent.sums] + [(site, True) for site in parent.sites]
-    if language.style.flat:
-        places = [
-            place
-            for place in places
-            if len(place[0].path) <= len(parent.sums[0].path) + (not parent.sums[0].terms[1:])
-        ]
     places = rng.sample(places, min(LEVERS, len(places)))
     levers = np.array([
         parent.pull(site.register) * (parent.values(site.register) if multiplies else 1.0)
@@ -71,9 +65,9 @@ def _multiplied(
 ) -> Sum:  # fmt: skip
     """The site times 1 + amount * product, to first order, or times another shape of it."""
     choice = rng.random()
-    if choice < (0.7 if language.style.flat else 0.15):
+    if choice < 0.15:
         return parent.put(site, *site.terms, site.term.times(product).scaled(amount))
-    if choice < 0.25 or language.style.flat:
+    if choice < 0.25:
         return parent.put(site, site.term.times(product))
     return parent.put(site, site.term.times(random_shape(product, amount, peak, language, rng)))
 

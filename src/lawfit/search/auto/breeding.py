@@ -21,8 +21,8 @@ from lawfit.search.auto.recasting import recast
 from lawfit.search.auto.rewriting import rewritten
 from lawfit.search.auto.sites import Brood, Parent
 
-AIMED_CHILDREN, EDITED_CHILDREN, PRUNED_CHILDREN = 9, 6, 16
-PURSUIT, QUESTS = 0.4, 3
+AIMED_CHILDREN, EDITED_CHILDREN, PRUNED_CHILDREN = 6, 5, 16
+PURSUIT, QUESTS = 0.3, 3
 RECAST, RECAST_OTHERS, RECAST_INNER = 0.6, 0.1, 0.1
 NEARLY_EXACT = 1e-12  # Such a formula is often the law in a needless wrapping.
 WIDE_COLUMNS = 9  # offered to a term at once
@@ -30,11 +30,11 @@ WIDE_COLUMNS = 9  # offered to a term at once
 
 class Breeder:
     def __init__(
-        self, language: Language, phases: Phases, rows: int, memory: Memory, leads: bool
+        self, language: Language, phases: Phases, rows: int, memory: Memory, direct: bool
     ) -> None:
-        """An island `leads` if it stays long and sees the target as it is."""
+        """`direct` says that the island sees the target through no lens."""
         self.language, self.phases, self.memory, self.rng = language, phases, memory, memory.rng
-        self.screen, self.leads = Screen.of(rows), leads
+        self.screen, self.direct = Screen.of(rows), direct
 
     def children(
         self, parent: Parent, entry: Entry, menu: Menu, donor: Sum, evidence: float
@@ -67,8 +67,6 @@ class Breeder:
     def _recast(self, parent: Parent, entry: Entry) -> Brood | None:
         """As a whole, or else in some part; unless all its quantities have been tried there."""
         rng, exact = self.rng, entry.loss < FLOOR
-        if self.language.style.flat and not exact:
-            return None
         chance = RECAST if not entry.beaten and entry.loss < 0.1 else RECAST_OTHERS
         sites = parent.sites[:1] * (exact or rng.random() < chance)
         if exact or rng.random() < RECAST_INNER:
@@ -85,7 +83,7 @@ class Breeder:
         return grown(parent, menu, self.screen, self.language, evidence, AIMED_CHILDREN, rng)
 
     def _pursued(self, parent: Parent, entry: Entry, menu: Menu) -> Iterator[Brood]:
-        suits = self.leads and not self.language.parts and entry.beaten < 2
+        suits = self.direct and not self.language.parts and entry.beaten < 2
         if suits and FLOOR < entry.loss < 0.5 and self.rng.random() < PURSUIT:
             for _ in range(QUESTS):
                 yield pursued(parent, menu, self.language, self.memory)
@@ -98,7 +96,7 @@ class Breeder:
             for edit in rng.choices(list(EDITS), list(EDITS.values()), k=3 * EDITED_CHILDREN)
         )
         allowed = (child for child in children if child and language.allows(child))
-        return islice(allowed, 2 if language.style.flat else EDITED_CHILDREN)
+        return islice(allowed, EDITED_CHILDREN)
 
     def freedom(self, model: Sum) -> Freedom:
         """Half the time, terms may take on columns that they lack."""

@@ -57,13 +57,13 @@ class Island:
         memory: Memory,
         style: Style,
         vet: Vet | None,
-        leads: bool,
+        direct: bool,
     ) -> None:
         self.ground, self.language, self.rows = ground, ground.language.in_style(style), len(y)
         self.memory, self.archive, self.rng, self.vet = memory, memory.archive, memory.rng, vet
         parts = self.language.parts or (None,)
         self.menus = [Menu.of(ground.atoms, self.language, part) for part in parts]
-        self.breeder = Breeder(self.language, ground.phases, self.rows, memory, leads)
+        self.breeder = Breeder(self.language, ground.phases, self.rows, memory, direct)
         self.work = Workspace.of(ground.columns, y, weights / spread(y, weights))
         self.most_constants = max(len(parts), min(self.rows - 2, 0.6 * self.rows))
         self.last_evaluation = self.reach = math.inf
@@ -88,13 +88,13 @@ class Island:
 
     def _next_parent(self) -> Entry:
         """Also sets `reach`: the price up to which formulas get a full share of effort."""
-        best, flat = self.archive.best, self.language.style.flat
-        self.reach = (60 if flat else 32) + 6 * math.log2(1 + self.memory.effort / 1e8)
+        best = self.archive.best
+        self.reach = 32 + 6 * math.log2(1 + self.memory.effort / 1e8)
         if best.loss > ROUGH:
             self.reach = max(self.reach, min(best.price, LONGEST_REACH))
         if best.loss < NEARLY_EXACT and not best.effort:
             return best
-        if self.rng.random() < (0.5 if flat else 0.3 * (best.loss > ROUGH)):
+        if self.rng.random() < 0.3 * (best.loss > ROUGH):
             return best
         return self.archive.parent(self.rng, self.reach, self.memory.noisy)
 

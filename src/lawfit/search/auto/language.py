@@ -77,7 +77,6 @@ class Style(NamedTuple):
     functions: tuple[str, ...] | None = None  # None for all that are offered
     depth: int = 9  # of calls within calls
     whole: bool = False  # exponents are never fitted
-    flat: bool = False  # growth adds terms made of atoms, and nothing else
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import math
 from functools import cache, reduce
 from itertools import combinations_with_replacement
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,40 +20,79 @@ from lawfit.search.auto.atoms import Menu
 from lawfit.search.auto.language import Language
 from lawfit.search.auto.lenses import LENSES, lens_weights
 from lawfit.search.auto.memory import Memory
-from lawfit.search.auto.model import ONE, Sum, Term, bracket, column, columns_of
+from lawfit.search.auto.model import (
+    BRACKETS,
+    ONE,
+    Sum,
+    Term,
+    all_terms,
+    bracket,
+    column,
+    columns_of,
+)
 from lawfit.search.auto.sites import Brood, Parent
 from lawfit.search.method import EXACT
 from lawfit.search.selection import grow, shrink
 
-MOST_ROWS, MOST_TERMS, MOST_COLUMNS, HIGHEST_DEGREE = 192, 32, 10, 8
+MOST_ROWS, MOST_TERMS, MOST_COLUMNS, MOST_LETTERS, HIGHEST_DEGREE = 192, 32, 10, 40, 8
 TERM_PRICE, LETTER_PRICE = 6.0, 2.5
+DRAWS = 5  # in search of a quest that is new
+LEAD = 0.25
+
+
+class Quest(NamedTuple):
+    """The target is `stem` times what undoes a lens, of a sum of products of letters."""
+
+    stem: Term
+    letters: list[Term]
+    lens: str
+    degree: int
+    rational: bool
 
 
 def pursued(parent: Parent, menu: Menu, language: Language, memory: Memory) -> Brood:
-    """Children of the form stem * undo(sum of products of letters), for a random lens to undo."""
-    rng, rows = memory.rng, min(parent.rows, MOST_ROWS)
+    rows = min(parent.rows, MOST_ROWS)
     columns, y, weights = parent.columns[:, :rows], parent.work.y[:rows], parent.work.weights[:rows]
-    stem, others = _split(parent.model, len(columns), rng)
-    size = language.values(stem, columns)
-    sign = float(np.sign(np.median(y / size)) or 1)
-    suitable = lens_weights(y / size, sign, language.offered, [parent.model])
-    (label,) = rng.choices(list(suitable), list(suitable.values()))
-    letters = _letters(parent, others, menu, language, rng)
-    room = rng.choice((150, 1200))
-    degree = 2 + sum(math.comb(len(letters) + k, k) <= room for k in range(3, HIGHEST_DEGREE + 1))
-    rational = "" in language.offered and rng.random() < 0.5
-    facts = language.survey((stem, *letters)).skeleton, list(LENSES).index(label), degree, rational
-    if not memory.is_new(*facts, rows):
+    for _ in range(DRAWS):
+        stem, letters, label, degree, rational = _quest(parent, menu, language, memory.rng)
+        words = language.survey((ONE.times(stem), *letters)).skeleton
+        if memory.is_new(words, list(LENSES).index(label), degree, rational, rows > 128):
+            break
+    else:
         return [], 0
-
-    lens = LENSES[label]
-    sign = sign if lens.even else 1.0
-    seen = sign * y / size
-    weights = weights * np.abs(size) / np.abs(lens.slope(seen))
+    lens, stem = LENSES[label], stem if LENSES[label].even else ONE.times(stem)
+    size = language.values(stem, columns)
+    weights = weights * np.abs(size / lens.slope(y / size))
     values = [language.values(letter, columns) for letter in letters]
-    sums, count = _sums(letters, values, degree, rational, lens.transform(seen), weights)
-    children: list[Sum] = [(stem.times(bracket(*lens.undo(total))).scaled(sign),) for total in sums]
-    return children, 2_000_000 + 30 * count * rows
+    sums, count = _sums(letters, values, degree, rational, lens.transform(y / size), weights)
+    children: list[Sum] = [(stem.times(bracket(*lens.undo(total))),) for total in sums]
+    return children, 2_500_000 + 30 * count * rows
+
+
+def _quest(parent: Parent, menu: Menu, language: Language, rng: Random) -> Quest:
+    """One that the parent suggests."""
+    stem, others = _split(parent.model, len(parent.columns), rng)
+    letters = list(map(column, others))
+    positive = [j for j in others if language.positive[j]]
+    if leading := rng.random() < LEAD:  # The sum then corrects the parent's largest term.
+        lead = max(
+            (s for s in parent.sites if s.place and not s.path),
+            key=lambda s: abs(s.term.coefficient),
+        )
+        stem = stem.times(
+            Term(tuple([(j, float(round(p))) for j, p in lead.term.powers if j in positive]))
+        )
+    if leading or rng.random() < 0.3:
+        letters += [column(j, -1.0) for j in positive]
+    letters = list(dict.fromkeys(letters + _calls(parent, others, menu, rng)))[:MOST_LETTERS]
+
+    seen = parent.work.y[: parent.rows] / language.values(stem, parent.columns)
+    sign = math.copysign(1, seen[0])
+    lenses = lens_weights(seen, sign, language.offered, [parent.model])
+    (lens,), room = rng.choices(list(lenses), list(lenses.values())), rng.choice((150, 1200, 1200))
+    degree = 2 + sum(math.comb(len(letters) + k, k) <= room for k in range(3, HIGHEST_DEGREE + 1))
+    rational = BRACKETS in language.offered and rng.random() < 0.5
+    return Quest(stem.scaled(sign), letters, lens, degree, rational)
 
 
 def _split(model: Sum, width: int, rng: Random) -> tuple[Term, list[int]]:
@@ -63,28 +103,23 @@ def _split(model: Sum, width: int, rng: Random) -> tuple[Term, list[int]]:
     stem = dict(plain if rng.random() < 0.7 else rng.sample(plain, rng.randint(0, len(plain))))
     among = range(width) if rng.random() < 0.2 else columns_of(model)
     others = [j for j in among if j not in stem] or list(range(width))
-    return Term(tuple(sorted(stem.items()))), sorted(
-        rng.sample(others, min(len(others), MOST_COLUMNS))
-    )
+    others = rng.sample(others, min(len(others), MOST_COLUMNS))
+    return Term(tuple(sorted(stem.items()))), sorted(others)
 
 
-def _letters(
-    parent: Parent, among: list[int], menu: Menu, language: Language, rng: Random
-) -> list[Term]:
-    """Columns, and at times their reciprocals, their sines or logarithms, or the parent's calls."""
-    letters, called = list(map(column, among)), {base.name for base, _ in parent.bases}
-    if rng.random() < 0.4:
-        letters += [column(j, -1.0) for j in among if language.positive[j]]
+def _calls(parent: Parent, among: list[int], menu: Menu, rng: Random) -> list[Term]:
+    """At times the parent's own calls, and sines or logarithms of the columns."""
+    own = [call for term in all_terms(parent.model) for call in term.calls]
+    calls = [Term((), ((base, math.copysign(1, power)),)) for base, power in own[:4]]
+    calls = calls if rng.random() < 0.3 else []
     for family in ({"sin", "cos"}, {"log"}):
-        if rng.random() < (0.6 if family & called else 0.15):
+        if rng.random() < (0.6 if any(base.name in family for base, _ in own) else 0.2):
             widest = rng.choice((1, 1, 2))
             for term in map(menu.atoms.terms.__getitem__, menu.allowed):
                 if any(base.name in family and power == 1 for base, power in term.calls):
                     used = columns_of((term,))
-                    letters += [term] * (len(used) <= widest and set(used) <= set(among))
-    if rng.random() < 0.4:
-        letters += [Term((), ((base, 1.0),)) for base, _ in parent.bases[:4]]
-    return list(dict.fromkeys(letters))[:40]
+                    calls += [term] * (len(used) <= widest and set(used) <= set(among))
+    return calls
 
 
 @cache

@@ -26,13 +26,11 @@ STYLES = {  # with how often to try each
     Style(): 2.5,
     Style(("",)): 1.5,
     Style(("",), whole=True): 2.0,
-    Style(("",), depth=1, whole=True, flat=True): 1.5,
     Style(("exp",), depth=1, whole=True): 1.0,
     Style(("", "exp"), depth=2, whole=True): 1.0,
     Style(("log",), depth=1, whole=True): 1.0,
     Style(("", "exp", "log"), depth=3, whole=True): 1.0,
     Style(("", "sin", "cos"), depth=2, whole=True): 2.0,
-    Style(("sin", "cos"), depth=1, whole=True, flat=True): 1.0,
 }
 Choice = TypeVar("Choice")
 _GROUNDS: WeakKeyDictionary[Problem, Ground] = WeakKeyDictionary()
@@ -116,7 +114,7 @@ class View(NamedTuple):
             memory,
             self.style,
             vet,
-            home or (bool(self.groups) and self.lens == PLAIN),
+            self.lens == PLAIN,
         )
 
 
