@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from lawfit import IT, InputError, SymTree, find
-from lawfit.search.classical.subsets import Limits, Subsets
 from lawfit.search.classical.terms import interactions
+from lawfit.search.subsets import Limits, Subsets
 
 PAPER = SymTree(functions=["sin", "cos", "tan", "sqrt(abs(u))", "log", "log1p"])
 

@@ -14,7 +14,6 @@ from lawfit.formula import Floats
 from lawfit.search.classical import settings
 from lawfit.search.classical.leaders import Leaders
 from lawfit.search.classical.scribe import Scribe
-from lawfit.search.classical.subsets import Limits, Subsets, nats
 from lawfit.search.classical.terms import (
     Lexicon,
     Span,
@@ -25,6 +24,7 @@ from lawfit.search.classical.terms import (
     untransformed,
 )  # fmt: skip
 from lawfit.search.method import Budget, Problem, Round
+from lawfit.search.subsets import Limits, Subsets, nats
 
 if TYPE_CHECKING:
     from lawfit.search.pools import Pool

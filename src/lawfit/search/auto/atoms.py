@@ -107,6 +107,8 @@ def _compounds(columns: Reals, language: Language) -> Iterator[tuple[Term, Reals
             yield bracket(*difference, power=2.0), columns[i] - columns[j]
             yield bracket(column(i), column(j), power=-1.0), columns[i] + columns[j]
             yield bracket(column(i), column(j)), columns[i] + columns[j]
+            squares = column(i, 2.0), column(j, 2.0)
+            yield bracket(*squares, power=-1.0), columns[i] ** 2 + columns[j] ** 2
             for angle, value in (
                 (difference, columns[i] - columns[j]),
                 ((product,), columns[i] * columns[j]),

@@ -11,18 +11,19 @@ from lawfit.kernels.screening import Screen
 from lawfit.search.auto.aimed import grown, waved
 from lawfit.search.auto.archive import Entry
 from lawfit.search.auto.atoms import Menu, Phases
-from lawfit.search.auto.edits import EDITS, Bench, pruned
+from lawfit.search.auto.edits import EDITS, Bench, pruned, unanchored
 from lawfit.search.auto.encoding import Freedom
 from lawfit.search.auto.language import Language
 from lawfit.search.auto.memory import Memory
 from lawfit.search.auto.model import Sum, columns_of
+from lawfit.search.auto.products import multiplied
 from lawfit.search.auto.pursuit import pursued
 from lawfit.search.auto.recasting import recast
 from lawfit.search.auto.rewriting import rewritten
 from lawfit.search.auto.sites import Brood, Parent
 
-AIMED_CHILDREN, EDITED_CHILDREN, PRUNED_CHILDREN = 6, 5, 16
-PURSUIT, QUESTS = 0.3, 3
+AIMED_CHILDREN, EDITED_CHILDREN, PRUNED_CHILDREN = 8, 5, 16
+PURSUIT, QUESTS = 0.4, 3
 RECAST, RECAST_OTHERS, RECAST_INNER = 0.6, 0.1, 0.1
 NEARLY_EXACT = 1e-12  # Such a formula is often the law in a needless wrapping.
 WIDE_COLUMNS = 9  # offered to a term at once
@@ -36,9 +37,7 @@ class Breeder:
         self.language, self.phases, self.memory, self.rng = language, phases, memory, memory.rng
         self.screen, self.direct = Screen.of(rows), direct
 
-    def children(
-        self, parent: Parent, entry: Entry, menu: Menu, donor: Sum, evidence: float
-    ) -> Brood:
+    def children(self, parent: Parent, entry: Entry, menu: Menu, evidence: float) -> Brood:
         """From one kind of move, a few random edits and, at times, sparse regression."""
         broods = []
         with suppress(ArithmeticError, ValueError):  # A move's start may leave the range of floats.
@@ -47,7 +46,7 @@ class Breeder:
                 or self._recast(parent, entry)
                 or self._grown(parent, entry, menu, evidence)
             )
-            broods.append((list(self._edited(parent, menu, donor)), 0))
+            broods.append(([*self._edited(parent, menu), *unanchored(parent)], 0))
             broods += self._pursued(parent, entry, menu)
         children = [child for brood, _ in broods for child in brood]
         return list(filter(self.language.keeps_template, children)), sum(b[1] for b in broods)
@@ -84,15 +83,18 @@ class Breeder:
 
     def _pursued(self, parent: Parent, entry: Entry, menu: Menu) -> Iterator[Brood]:
         suits = self.direct and not self.language.parts and entry.beaten < 2
-        if suits and FLOOR < entry.loss < 0.5 and self.rng.random() < PURSUIT:
+        best = self.memory.archive.best
+        whole = entry.loss < 10 * best.loss or columns_of(entry.model) == columns_of(best.model)
+        if suits and whole and FLOOR < entry.loss < 0.5 and self.rng.random() < PURSUIT:
+            yield multiplied(parent, menu, self.language, self.memory)
             for _ in range(QUESTS):
                 yield pursued(parent, menu, self.language, self.memory)
 
-    def _edited(self, parent: Parent, menu: Menu, donor: Sum) -> Iterator[Sum]:
+    def _edited(self, parent: Parent, menu: Menu) -> Iterator[Sum]:
         rng, language = self.rng, self.language
         doubts = [site.doubt for site in parent.sites]
         children = (
-            edit(Bench(parent, rng.choices(parent.sites, doubts)[0], donor, language, menu, rng))
+            edit(Bench(parent, rng.choices(parent.sites, doubts)[0], language, menu, rng))
             for edit in rng.choices(list(EDITS), list(EDITS.values()), k=3 * EDITED_CHILDREN)
         )
         allowed = (child for child in children if child and language.allows(child))

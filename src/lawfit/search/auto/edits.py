@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from random import Random
 from typing import NamedTuple
 
@@ -15,10 +15,8 @@ from lawfit.search.auto.language import Language
 from lawfit.search.auto.model import (
     BRACKETS,
     ONE,
-    Call,
     Sum,
     Term,
-    all_terms,
     apply,
     bracket,
     column,
@@ -34,7 +32,6 @@ class Bench(NamedTuple):
 
     parent: Parent
     site: Site
-    donor: Sum  # another good formula
     language: Language
     menu: Menu
     rng: Random
@@ -45,22 +42,8 @@ class Bench(NamedTuple):
     def column_values(self, index: int) -> Reals:
         return self.parent.values(1 + index)
 
-    def take_call(self) -> tuple[Term, Call, float]:
-        """The site's term without one of its calls, then that call and its power."""
-        base, power = self.rng.choice(self.site.term.calls)
-        return self.site.term.times(Term((), ((base, power),)), -1), base, power
-
 
 Edit = Callable[[Bench], Sum | None]
-
-
-def refit(bench: Bench) -> Sum | None:
-    return bench.put(bench.site.term)
-
-
-def drop_term(bench: Bench) -> Sum | None:
-    whole = next(site for site in bench.parent.sums if site.path == bench.site.path)
-    return bench.put() if len(whole.terms) > len(bench.site.terms) else None
 
 
 def drop_factor(bench: Bench) -> Sum | None:
@@ -87,6 +70,16 @@ def pruned(parent: Parent) -> list[Sum]:
     return children
 
 
+def unanchored(parent: Parent) -> Iterator[Sum]:
+    """Without the 1 of a bracket such as 1 + 5000*x. It sets the scale, so no fit can drop it."""
+    for whole in parent.sums[1:]:
+        sites = [site for site in parent.sites if site.path == whole.path and site.place]
+        for site in sites:
+            faint = abs(site.term.coefficient) < 0.03 * whole.term.coefficient
+            if faint and abs(site.terms[0].coefficient) == 1 and sites[1:]:
+                yield parent.put(site)
+
+
 def change_power(bench: Bench) -> Sum | None:
     """Descent cannot move the power of what changes sign, nor cross from one whole to the next."""
     term, rng = bench.site.term, bench.rng
@@ -96,14 +89,6 @@ def change_power(bench: Bench) -> Sum | None:
     factor, power = rng.choice(factors)
     wanted = rng.choice((round(power) + 1, round(power) - 1, -power, round(2 * power) / 2))
     return bench.put(term.times(factor, wanted - power)) if wanted != power else None
-
-
-def swap_column(bench: Bench) -> Sum | None:
-    term, other = bench.site.term, bench.rng.randrange(len(bench.language.positive))
-    if not term.powers:
-        return None
-    index, power = bench.rng.choice(term.powers)
-    return bench.put(term.times(column(index), -power).times(column(other), power))
 
 
 def recognise(bench: Bench) -> Sum | None:
@@ -201,20 +186,6 @@ def power_mean(bench: Bench) -> Sum | None:
     return bench.parent.put(whole, mean, *(site.terms[0] for site in siblings[count:]))
 
 
-def swap_function(bench: Bench) -> Sum | None:
-    if not bench.site.term.calls:
-        return None
-    rest, base, power = bench.take_call()
-    name = bench.rng.choice(bench.language.offered or (BRACKETS,))
-    if name == base.name or len(base.args) > 1:
-        return None
-    return bench.put(
-        rest.times(
-            bench.language.call(name, base.args[0], bench.rng), bench.rng.choice((1.0, power))
-        )
-    )
-
-
 def take_limit(bench: Bench) -> Sum | None:
     """(1 + u)^p becomes exp(p*u), and x^p becomes 1 + p*log(x). Fits only drift towards these."""
     term, language = bench.site.terms[0], bench.language
@@ -280,31 +251,15 @@ def bump(bench: Bench) -> Sum | None:
     )
 
 
-def borrow(bench: Bench) -> Sum | None:
-    """Take a term, or a call, from another good formula."""
-    calls = [call for term in all_terms(bench.donor) for call in term.calls]
-    if not calls or bench.rng.random() < 0.3:
-        return (*bench.parent.model, bench.rng.choice(bench.donor))
-    term = bench.site.term
-    if term.calls and bench.rng.random() < 0.5:
-        term = bench.take_call()[0]
-    return bench.put(term.times(Term((), (bench.rng.choice(calls),))))
-
-
 EDITS: dict[Edit, float] = {  # with how often to try each
-    refit: 0.7,
-    drop_term: 2,
     drop_factor: 3,
     change_power: 2,
-    swap_column: 0.5,
     recognise: 3.5,
     shift_column: 1.5,
-    wrap: 1,
-    soften: 0.7,
+    wrap: 0.5,
+    soften: 0.4,
     power_mean: 1.5,
-    swap_function: 1,
     take_limit: 3,
     multiply_out: 1.5,
     bump: 1,
-    borrow: 1.5,
 }

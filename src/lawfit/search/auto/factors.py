@@ -18,36 +18,28 @@ class Factors:
     """The given factors are always there, each to whatever power serves best."""
 
     def __init__(
-        self,
-        given: Sequence[Term],
-        language: Language,
-        columns: Reals,
-        wanted: Reals,
+        self, given: Sequence[Term], language: Language, columns: Reals, wanted: Reals,
         weights: Reals,
-    ) -> None:
+    ) -> None:  # fmt: skip
         self.given, self.language, self.columns = list(dict.fromkeys(given)), language, columns
-        values = np.array([language.values(factor, columns) for factor in self.given] + [wanted])
-        logs = np.log(np.abs(values))
-        usable = np.isfinite(logs).all(axis=0)
-        self.weights = np.where(usable, weights * np.abs(wanted), 0.0)
-        self.weights /= self.weights.max()
-        self.wanted, self.signs = np.where(usable, logs[-1], 0.0), np.sign(wanted) * usable
-        self.crossing = values[:-1].min(axis=1) < 0
-        self.logs = np.where(usable, logs[:-1], 0.0)
-        self.design = np.nan_to_num(np.vstack([self.logs, np.ones(len(wanted))]) * self.weights)
+        self.values = np.array([language.values(each, columns) for each in self.given] + [wanted])
+        usable = np.isfinite(np.log(np.abs(self.values))).all(axis=0)
+        self.weights = np.nan_to_num(usable * weights * np.abs(wanted), posinf=0)
+        *logs, self.wanted = np.nan_to_num(self.logs_of(self.values))
+        self.design = np.array([*logs, self.weights])
         self.solver = np.linalg.pinv(self.design, rcond=1e-10)
-        self.residual = self.unexplained(self.wanted * self.weights)
+        self.residual = self.unexplained(self.wanted)
 
-    def unexplained(self, weighted: Reals) -> Reals:
-        return np.asarray(weighted - weighted @ self.solver @ self.design)
+    def logs_of(self, values: Reals) -> Reals:
+        """Weighted so that their errors are those of the values themselves."""
+        return np.asarray(np.log(np.abs(values) + 1e-300) * self.weights)
 
-    def features(self, values: Reals) -> Reals:
-        """For each row of values, what its logarithm adds to those of the given factors."""
-        return self.unexplained(np.log(np.abs(values) + 1e-300) * self.weights)
+    def unexplained(self, logs: Reals) -> Reals:
+        return np.asarray(logs - logs @ self.solver @ self.design)
 
     def closest(self, values: Reals, powers: Sequence[float]) -> tuple[float, int, float]:
-        """The squared miss of the row of values and the power that serve best, and those two."""
-        features, tried = self.features(values), np.array(powers)[:, None]
+        """How the miss changes for the row of values and power that serve best, and those two."""
+        features, tried = self.unexplained(self.logs_of(values)), np.array(powers)[:, None]
         squares = np.einsum("ij,ij->i", features, features)
         misses = tried * (tried * squares - 2 * (features @ self.residual))
         misses[(tried % 1 > 0) & (values.min(axis=1) < 0) | np.isnan(misses)] = math.inf
@@ -56,11 +48,12 @@ class Factors:
 
     def completed(self, shape: Term) -> Term:
         """The shape times the powers of the given factors, and a coefficient, that serve best."""
-        rest = self.wanted - np.log(np.abs(self.language.values(shape, self.columns)) + 1e-300)
-        powers = ((rest * self.weights) @ self.solver).tolist()
-        product = ONE.times(shape)
-        for factor, power, crossing in zip(self.given, powers, self.crossing, strict=False):
-            whole = crossing or self.language.style.whole or abs(power - round(power)) < NEAR
+        rest = self.wanted - self.logs_of(self.language.values(shape, self.columns))
+        product, powers = ONE.times(shape), (np.nan_to_num(rest) @ self.solver).tolist()
+        for factor, power, values in zip(self.given, powers, self.values, strict=False):
+            whole = (
+                self.language.style.whole or abs(power - round(power)) < NEAR or values.min() < 0
+            )
             product = product.times(factor, float(round(power)) if whole else power)
-        ratios = self.signs * np.exp(self.wanted) / self.language.values(product, self.columns)
+        ratios = self.values[-1] / self.language.values(product, self.columns)
         return product.scaled(float(np.nansum(ratios * self.weights) / self.weights.sum()))

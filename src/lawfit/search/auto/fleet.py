@@ -30,7 +30,7 @@ from lawfit.search.templates import match
 
 MANY_DECADES = 4  # Squared error would see only the largest rows of such a target.
 HEAD_START = 0.25 * SECOND  # Home alone finds most simple laws sooner.
-SHORTEST_VOYAGE = 0.03 * SECOND
+SHORTEST_VOYAGE = 0.06 * SECOND
 FIRST_TURN = 0.002 * SECOND  # Most laws are found in the first few, so they start short.
 
 

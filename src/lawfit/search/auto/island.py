@@ -130,10 +130,7 @@ class Island:
             return
         # Children are first judged on a few rows, which may be easier or harder than the rest.
         handicap = max(parent.loss_on(min(rows, FEW_ROWS)) / (entry.loss + FLOOR), 0.2)
-        donor = rng.choice(list(archive.entries.values())).model
-        children, spent = self.breeder.children(
-            parent, entry, self.menus[part or 0], donor, evidence
-        )
+        children, spent = self.breeder.children(parent, entry, self.menus[part or 0], evidence)
         memory.effort += spent + 8 * PYTHON_EFFORT
 
         candidates, bars = [], []

@@ -45,7 +45,8 @@ def _inverse_of(
     """For a target that lies between `low` and `high`, and fills a fair part of that range."""
 
     def suits(y: Floats) -> bool:
-        return bool(low < y.min() and y.max() < high and np.ptp(y) > 0.25)
+        least, most = np.quantile(y, [0.02, 0.98])  # Noise may take a few rows outside.
+        return bool(low < least and most < high and most - least > 0.2)
 
     return Lens(weight, transform, slope, lambda total: (apply(name, *total),), suits, name)
 

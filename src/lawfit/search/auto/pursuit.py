@@ -1,19 +1,12 @@
-"""Find a sum of many terms at once, or a ratio of two sums, by sparse regression.
-
-Growing by one term at a time fails where no true term helps alone. But taking far too many terms
-usually includes them all, and then the others can be dropped.
-"""
+"""Choose what to offer to sparse regression: which letters, and through which lens."""
 
 from __future__ import annotations
 
 import math
-from functools import cache, reduce
-from itertools import combinations_with_replacement
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lawfit.kernels.tape import Reals
 from lawfit.search.auto.atoms import Menu
@@ -31,11 +24,10 @@ from lawfit.search.auto.model import (
     columns_of,
 )
 from lawfit.search.auto.sites import Brood, Parent
-from lawfit.search.method import EXACT
-from lawfit.search.selection import grow, shrink
+from lawfit.search.auto.sparse import Regression
 
-MOST_ROWS, MOST_TERMS, MOST_COLUMNS, MOST_LETTERS, HIGHEST_DEGREE = 192, 32, 10, 40, 8
-TERM_PRICE, LETTER_PRICE = 6.0, 2.5
+MOST_ROWS, MOST_COLUMNS, MOST_LETTERS, HIGHEST_DEGREE = 192, 10, 40, 8
+MOST_CELLS = 300_000
 DRAWS = 5  # in search of a quest that is new
 LEAD = 0.25
 
@@ -51,10 +43,11 @@ class Quest(NamedTuple):
 
 
 def pursued(parent: Parent, menu: Menu, language: Language, memory: Memory) -> Brood:
-    rows = min(parent.rows, MOST_ROWS)
+    rows = parent.rows if memory.noisy else min(parent.rows, MOST_ROWS)
     columns, y, weights = parent.columns[:, :rows], parent.work.y[:rows], parent.work.weights[:rows]
+    around = parent.values(parent.root) if memory.noisy else y  # where the lens is made straight
     for _ in range(DRAWS):
-        stem, letters, label, degree, rational = _quest(parent, menu, language, memory.rng)
+        stem, letters, label, degree, rational = _quest(parent, around, menu, language, memory.rng)
         words = language.survey((ONE.times(stem), *letters)).skeleton
         if memory.is_new(words, list(LENSES).index(label), degree, rational, rows > 128):
             break
@@ -62,14 +55,16 @@ def pursued(parent: Parent, menu: Menu, language: Language, memory: Memory) -> B
         return [], 0
     lens, stem = LENSES[label], stem if LENSES[label].even else ONE.times(stem)
     size = language.values(stem, columns)
-    weights = weights * np.abs(size / lens.slope(y / size))
-    values = [language.values(letter, columns) for letter in letters]
-    sums, count = _sums(letters, values, degree, rational, lens.transform(y / size), weights)
+    steady, slope = lens.transform(around / size), lens.slope(around / size)
+    values = {letter: language.values(letter, columns) for letter in letters}
+    target, weights = steady + slope * (y - around) / size, weights * np.abs(size / slope)
+    regression = Regression(values, degree, target, weights, steady if rational else None)
+    sums = regression.solutions(parent.loss)
     children: list[Sum] = [(stem.times(bracket(*lens.undo(total))),) for total in sums]
-    return children, 2_500_000 + 30 * count * rows
+    return children, 2_500_000 + 30 * regression.vectors.size
 
 
-def _quest(parent: Parent, menu: Menu, language: Language, rng: Random) -> Quest:
+def _quest(parent: Parent, y: Reals, menu: Menu, language: Language, rng: Random) -> Quest:
     """One that the parent suggests."""
     stem, others = _split(parent.model, len(parent.columns), rng)
     letters = list(map(column, others))
@@ -86,10 +81,13 @@ def _quest(parent: Parent, menu: Menu, language: Language, rng: Random) -> Quest
         letters += [column(j, -1.0) for j in positive]
     letters = list(dict.fromkeys(letters + _calls(parent, others, menu, rng)))[:MOST_LETTERS]
 
-    seen = parent.work.y[: parent.rows] / language.values(stem, parent.columns)
+    seen = y / language.values(stem, parent.columns[:, : len(y)])
     sign = math.copysign(1, seen[0])
     lenses = lens_weights(seen, sign, language.offered, [parent.model])
-    (lens,), room = rng.choices(list(lenses), list(lenses.values())), rng.choice((150, 1200, 1200))
+    (lens,), room = (
+        rng.choices(list(lenses), list(lenses.values())),
+        rng.choice((150, min(1200, MOST_CELLS // len(y)), min(1200, MOST_CELLS // len(y)))),
+    )
     degree = 2 + sum(math.comb(len(letters) + k, k) <= room for k in range(3, HIGHEST_DEGREE + 1))
     rational = BRACKETS in language.offered and rng.random() < 0.5
     return Quest(stem.scaled(sign), letters, lens, degree, rational)
@@ -120,69 +118,3 @@ def _calls(parent: Parent, among: list[int], menu: Menu, rng: Random) -> list[Te
                     used = columns_of((term,))
                     calls += [term] * (len(used) <= widest and set(used) <= set(among))
     return calls
-
-
-@cache
-def _products(letters: int, degree: int) -> NDArray[np.intp]:
-    """Every choice of up to `degree` letters, counted from 1 and filled up with 0."""
-    return np.array(list(combinations_with_replacement(range(letters + 1), degree)))
-
-
-def _sums(
-    letters: list[Term], values: list[Reals], degree: int, rational: bool, y: Reals, weights: Reals
-) -> tuple[list[Sum], int]:
-    """The shortest descriptions of y, and how many products were offered.
-
-    y = P/Q is linear as y = P + y*(1 - Q). Q is held to a mean of 1, or it would shrink to 0.
-    """
-    sizes = [1.0, *(float(np.abs(each).mean()) or 1.0 for each in values)]
-    table = np.vstack([np.ones(len(y)), *values]) / np.array(sizes)[:, None]
-    words = _products(len(letters), degree)
-    products = reduce(np.multiply, (table[places] for places in words.T))
-    means, prices = products.mean(axis=1), TERM_PRICE + LETTER_PRICE * (words > 0).sum(axis=1)
-    vectors = products
-    if rational:
-        centred = products - means[:, None]
-        centred[np.abs(centred).max(axis=1) < 1e-9] = 0
-        vectors, prices = np.vstack([products, y * centred]), np.tile(prices, 2)
-    weights = weights / np.abs(weights * y).max()
-    vectors, target = vectors * weights, y * weights
-    lengths, whole = np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), math.sqrt(target @ target)
-    usable = np.flatnonzero((lengths > 0) & (lengths < np.inf))
-    vectors, target, prices = (
-        vectors[usable] / lengths[usable, None],
-        target / whole,
-        prices[usable],
-    )
-
-    path: list[tuple[list[int], Reals, float]] = []
-    most = min(MOST_TERMS, len(y) // 2)
-    for _ in range(2):  # The second round keeps the best of the first.
-        start = path[len(path) * 2 // 3][0] if path else []
-        path = list(shrink(vectors, target, grow(vectors, target, prices, start, most)))
-        if len(path) < most or path[0][2] < EXACT:
-            break
-
-    def formula(evidence: float) -> Sum:
-        subset, amounts, _ = min(
-            path, key=lambda step: prices[step[0]].sum() + evidence / 2 * math.log(step[2] + EXACT)
-        )
-        above, below, constant = [], [], 1.0
-        for k, amount in zip(usable[subset].tolist(), (amounts * whole).tolist(), strict=True):
-            amount, word = (
-                amount / float(lengths[k]),
-                [j for j in words[k % len(words)].tolist() if j],
-            )
-            term = reduce(Term.times, [letters[j - 1] for j in word], ONE)
-            term = term.scaled(amount / math.prod([sizes[j] for j in word]))
-            if k < len(words):
-                above.append(term)
-            else:
-                below.append(term.scaled(-1))
-                constant += amount * float(means[k % len(words)])
-        if not (above and below):
-            return tuple(above)
-        return (bracket(*above).times(bracket(ONE.scaled(constant), *below), -1),)
-
-    found = dict.fromkeys(formula(evidence) for evidence in (8, len(y))) if path else {}
-    return [total for total in found if total], len(vectors)

@@ -64,6 +64,7 @@ def recast(parent: Parent, site: Site, language: Language, memory: Memory) -> Br
 
 def _quantities(total: Sum) -> Iterator[Term]:
     """What the sum may depend on: inner sums and terms, ratios of terms, and unrounded powers."""
+    used = columns_of(total)
     inner = [arg for term in all_terms(total) for base, _ in term.calls for arg in base.args]
     for terms in (total, *inner):
         varying = [term for term in terms if not term.is_constant]
@@ -79,7 +80,10 @@ def _quantities(total: Sum) -> Iterator[Term]:
             if not product.is_constant:
                 yield (whole := _rounded(product))
                 yield ONE.times(whole, -1)
-    yield from map(column, columns_of(total))
+    for i, j in permutations(used, 2) if len(used) <= 4 else ():  # for compound growth, x^y
+        yield column(i).times(apply("log", ONE, column(j)))
+        yield column(i).times(apply("log", column(j)))
+    yield from map(column, used)
 
 
 def _rounded(term: Term) -> Term:

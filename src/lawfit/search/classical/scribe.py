@@ -11,10 +11,10 @@ import numpy as np
 from lawfit.formula import Expr, Floats, fold, join, name, number
 from lawfit.search.classical.leaders import Leaders
 from lawfit.search.classical.settings import U, V, allows
-from lawfit.search.classical.subsets import Limits, Subsets, order_nats, triangle_of
 from lawfit.search.classical.terms import MOST_POWER, Lexicon, Terms
 from lawfit.search.it import weighted_sum
 from lawfit.search.method import EXACT, Candidate, constant_names, description_length
+from lawfit.search.subsets import Limits, Subsets, order_nats, triangle_of
 
 INTERCEPT_PRICE = 2.0  # nats
 _FRONT_COUNTS = frozenset({1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32, 40, 50, 64, 100, 150})

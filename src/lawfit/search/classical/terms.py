@@ -13,9 +13,9 @@ from lawfit.errors import InputError
 from lawfit.formula import Expr, Floats, Program
 from lawfit.search.classical import settings
 from lawfit.search.classical.settings import U, V
-from lawfit.search.classical.subsets import DEPENDENT
 from lawfit.search.it import IT, Term
 from lawfit.search.method import Problem
+from lawfit.search.subsets import DEPENDENT
 
 Terms = NDArray[np.int16]
 

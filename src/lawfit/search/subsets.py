@@ -7,7 +7,7 @@ exchanging a term is then scored by what it would do to the factors, with no fit
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 
 from lawfit.formula import Floats
 from lawfit.search.method import EXACT
-from lawfit.search.selection import shrink
 
 EXHAUSTIVE = 12  # terms; every subset of a pool this small is tried
 DEPENDENT = 1e-18  # a term with less of its squares outside the others' span adds only rounding
@@ -45,9 +44,25 @@ def triangle_of(values: Floats, target: Floats) -> Floats:
     return np.asarray(np.linalg.qr(np.vstack([values, target]).T, mode="r"))
 
 
+def shrink(
+    vectors: Floats, target: Floats, subset: Sequence[int]
+) -> Iterator[tuple[list[int], Floats, float]]:
+    """The subset of rows, then ever fewer of them, each time with weights and squares left."""
+    kept, (basis, triangle) = list(subset), np.linalg.qr(vectors[list(subset)].T)
+    duals, explained = np.linalg.inv(triangle), target @ basis
+    squares = float(np.sum((target - basis @ explained) ** 2))
+    while kept:
+        weights, lengths = duals @ explained, np.einsum("ij,ij->i", duals, duals)
+        yield kept, weights, squares
+        k = int(np.argmin(weights**2 / lengths))
+        squares += weights[k] ** 2 / lengths[k]
+        duals = np.delete(duals - np.outer(duals @ duals[k] / lengths[k], duals[k]), k, axis=0)
+        kept = kept[:k] + kept[k + 1 :]
+
+
 @dataclass(frozen=True, eq=False)
 class Subsets:
-    vectors: Floats  # one column a term; they and the target are centred, with lengths up to 1
+    vectors: Floats  # one column a term; they and the target have lengths up to 1
     target: Floats
     prices: Floats
     sizes: Floats
