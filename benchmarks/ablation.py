@@ -25,7 +25,15 @@ import referee
 
 def parts():
     """For each name, a patch that takes the part away."""
-    empty = {"recast": None, "pursued": ([], 0), "waved": ([], 0), "pruned": [], "rewritten": []}
+    empty = {
+        "recast": None,
+        "pursued": ([], 0),
+        "multiplied": ([], 0),
+        "unanchored": [],
+        "waved": ([], 0),
+        "pruned": [],
+        "rewritten": [],
+    }
     patches = {
         name: mock.patch.object(breeding, name, lambda *_, result=result: result)
         for name, result in empty.items()
@@ -35,7 +43,7 @@ def parts():
     for style in views.STYLES:
         patches[f"style {tuple(style)}"] = mock.patch.dict(views.STYLES, {style: 1e-9})
     for label, lens in list(lenses.LENSES.items())[1:]:
-        unfit = lens._replace(suits=lambda _: False)
+        unfit = lens._replace(domain=(0, 0))
         patches[f"lens {label}"] = mock.patch.dict(lenses.LENSES, {label: unfit})
     return patches
 

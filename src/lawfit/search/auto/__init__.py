@@ -51,6 +51,8 @@ class Auto:
                 allowance = math.ceil(min(most, spare() / 2))
                 voyage = fleet.next_voyage(pool.job_seconds, allowance)
                 away.append((pool.submit(sail, voyage), allowance))
+            if not fleet.may_sail:
+                away.clear()
             log = away.popleft()[0]() if away else None
             yield fleet.turn_at_home(log, spare(), 1 / (depth - 1))
 

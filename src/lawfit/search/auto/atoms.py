@@ -91,6 +91,7 @@ def _compounds(columns: Reals, language: Language) -> Iterator[tuple[Term, Reals
             for scale in () if others else (1.0, 1 / float(np.abs(x).mean())):
                 yield apply(label, own.scaled(scale)), evaluate(body, {argument: scale * x})
         if 0.1 < spread < 30:  # It may be an angle.
+            yield apply("sin", own, power=2.0), np.sin(x)
             for name, wave in (("sin", np.sin(x)), ("cos", np.cos(x))):
                 yield apply(name, own), wave
                 if len(columns) <= PAIRED_COLUMNS:

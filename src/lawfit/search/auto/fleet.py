@@ -24,7 +24,7 @@ from lawfit.search.auto.units import Groups
 from lawfit.search.auto.views import View, ground_of
 from lawfit.search.auto.voyages import Log, Voyage
 from lawfit.search.auto.writing import read, write
-from lawfit.search.method import EXACT, Candidate, Problem, Round, Stop
+from lawfit.search.method import Candidate, Problem, Round, Stop
 from lawfit.search.residuals import constant_length, decades, has_structure, spread, standardised
 from lawfit.search.templates import match
 
@@ -54,13 +54,13 @@ class Fleet:
         self.record = math.inf
 
     def _voyage(self, view: View, inbox: list[Sum], length: float = math.inf) -> Voyage:
-        memory = Memory(Archive(len(self.problem.y)), Random(self.rng.getrandbits(64)))
+        memory = Memory(Archive(view.rows(self.problem)), Random(self.rng.getrandbits(64)))
         return Voyage(view, memory, length, inbox)
 
     @property
     def may_sail(self) -> bool:
         started = self.effort >= HEAD_START or self.problem.knowledge.dimensions
-        return bool(started and self.home.archive.entries)
+        return bool(started and self.home.archive.entries) and not self.home.memory.is_exact
 
     def next_voyage(self, seconds: float, evaluations: int) -> Voyage:
         voyage = self.in_port.pop(0) if self.in_port else self._launch()
@@ -130,7 +130,7 @@ class Fleet:
         candidates = [self._candidate(entry) for entry in entries]
         self.written = {e.model: c for e, c in zip(entries, candidates, strict=True)}
         stop = self._reason_to_stop(best)
-        if not stop and best.model != self.examined:
+        if not stop and best.model != self.examined and not self.home.memory.is_exact:
             self._examine(best)
         return Round(candidates, evaluations, loss, stop, trim=True)
 
@@ -182,15 +182,12 @@ class Fleet:
         return "relative" if gain > margin else "squared"
 
     def _reason_to_stop(self, best: Entry) -> Stop | None:
-        if best.loss < EXACT:
-            return "exact"
-        # The more there is to a formula, the more rivals it has that are yet to be tried.
+        if self.home.memory.is_exact:
+            return "exact" if self.home.memory.is_settled else None
+        # A long formula has more rivals yet to be tried, and fitted numbers may hide a law.
         terms = sum(1 for _ in all_terms(best.model))
-        patience = (
-            SECOND
-            * (0.3 + best.price * terms**0.5 / 45 + (best.loss > 0.5))
-            / (1 + self.problem.absolute)
-        )
+        doubt = best.price * terms**0.5 / 45 * (0.5 + 0.4 * min(best.survey.constants, 4))
+        patience = SECOND * (0.3 + doubt + (best.loss > 0.5)) / (1 + self.problem.absolute)
         if self.noisy and self.effort - self.improved_at > patience:
             return "noise"
         return None

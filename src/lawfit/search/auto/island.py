@@ -64,7 +64,7 @@ class Island:
         parts = self.language.parts or (None,)
         self.menus = [Menu.of(ground.atoms, self.language, part) for part in parts]
         self.breeder = Breeder(self.language, ground.phases, self.rows, memory, direct)
-        self.work = Workspace.of(ground.columns, y, weights / spread(y, weights))
+        self.work = Workspace.of(ground.columns[:, : self.rows], y, weights / spread(y, weights))
         self.most_constants = max(len(parts), min(self.rows - 2, 0.6 * self.rows))
         self.last_evaluation = self.reach = math.inf
 
@@ -76,13 +76,18 @@ class Island:
         self.adopt(inbox)
         if not archive.entries or (new and self.vet):
             self.sow()
-        while archive.entries and memory.evaluations < last_evaluation:
-            if archive.best.loss < FLOOR:
-                self.simplify()
+        while (
+            archive.entries and memory.evaluations < last_evaluation and memory.effort < last_effort
+        ):
+            if (best := archive.best).loss >= FLOOR:
+                self.expand(self._next_parent())
+            elif memory.is_settled:
                 break
-            if memory.effort >= last_effort:
-                break
-            self.expand(self._next_parent())
+            else:  # Look for a cheaper way to write it.
+                self.reach = math.inf
+                self.expand(best)
+                better = any(entry.length < best.length - 0.1 for entry in archive.entries.values())
+                memory.rewrites = 0 if better else memory.rewrites + 1
         if memory.promise < record - 1:
             memory.improved_at = memory.effort
 
@@ -98,16 +103,10 @@ class Island:
             return best
         return self.archive.parent(self.rng, self.reach, self.memory.noisy)
 
-    def simplify(self) -> None:
-        """Look for a cheaper way to write an exact formula."""
-        entries, failures = self.archive.entries, 0
-        while entries and failures < max((best := self.archive.best).price / 2 - 8, 1):
-            self.expand(best)
-            better = any(entry.length < best.length - 0.1 for entry in entries.values())
-            failures = 0 if better else failures + 1
-
     def sow(self) -> None:
-        plain, loose = seeds(self.ground.columns, self.work.y, self.language, self.rng)
+        plain, loose = seeds(
+            self.ground.columns[:, : self.rows], self.work.y, self.language, self.rng
+        )
         self.adopt(plain)
         freedom = Freedom(columns=self.breeder.offer(sum(loose, ())))
         for evidence in sorted({min(30, self.rows), self.rows}):
@@ -128,6 +127,9 @@ class Island:
         if not parent.loss < 100 * (entry.loss + FLOOR):  # Tidying has lost it too many digits.
             archive.remove(entry)
             return
+        parent.steady = (
+            memory.noisy and self.rows > 2 * FEW_ROWS and entry.loss < 1.2 * archive.best.loss
+        )
         # Children are first judged on a few rows, which may be easier or harder than the rest.
         handicap = max(parent.loss_on(min(rows, FEW_ROWS)) / (entry.loss + FLOOR), 0.2)
         children, spent = self.breeder.children(parent, entry, self.menus[part or 0], evidence)

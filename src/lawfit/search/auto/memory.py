@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from random import Random
 
 from lawfit.search.auto.archive import Archive
+from lawfit.search.method import EXACT
 
 
 @dataclass
@@ -18,6 +19,7 @@ class Memory:
     effort: float = 0.0
     improved_at: float = 0.0
     evaluations: int = 0
+    rewrites: int = 0  # tries in a row that found no cheaper form of an exact formula
 
     def is_new(self, *facts: object) -> bool:
         if len(self.tried) > 50_000:
@@ -25,6 +27,14 @@ class Memory:
         before = len(self.tried)
         self.tried.add(hash(facts))
         return len(self.tried) > before
+
+    @property
+    def is_exact(self) -> bool:
+        return bool(self.archive.entries) and self.archive.best.loss < EXACT
+
+    @property
+    def is_settled(self) -> bool:
+        return self.is_exact and self.rewrites >= min(max(self.archive.best.price / 3 - 5, 1), 20)
 
     @property
     def promise(self) -> float:

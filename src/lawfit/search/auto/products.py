@@ -29,7 +29,7 @@ def multiplied(parent: Parent, menu: Menu, language: Language, memory: Memory) -
     if not bases or not memory.is_new(*used, noisy, round(math.log(parent.loss) / 2)):
         return [], 0
     bases = memory.rng.sample(bases, min(len(bases), MOST_BASES))
-    wish = parent.wish(parent.sites[0], noisy, ROWS)
+    wish = parent.wish(parent.sites[0], ROWS)
     given = Factors(list(map(column, used)), language, columns, *wish)
     values = np.array([language.values(base, columns) for base in bases])
     options = [(k, p) for k, row in enumerate(values) for p in POWERS[: 6 if row.min() > 0 else 4]]
@@ -37,7 +37,7 @@ def multiplied(parent: Parent, menu: Menu, language: Language, memory: Memory) -
     logs = np.nan_to_num(given.logs_of(values))[which] * powers[:, None]
     prices = np.array([language.survey((base,)).price for base in bases])[which]
     prices += [language.power_price(power) - language.column_price for power in powers]
-    floor = (parent.loss * noisy + EXACT) * len(given.residual)
+    floor = (parent.loss * parent.steady + EXACT) * len(given.residual)
     found = _cheapest(given, logs, prices, floor, memory.archive.rows if noisy else 30)
 
     def child(choice: tuple[int, ...]) -> Sum:

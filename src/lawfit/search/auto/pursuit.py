@@ -15,7 +15,6 @@ from lawfit.search.auto.lenses import LENSES, lens_weights
 from lawfit.search.auto.memory import Memory
 from lawfit.search.auto.model import (
     BRACKETS,
-    ONE,
     Sum,
     Term,
     all_terms,
@@ -29,7 +28,6 @@ from lawfit.search.auto.sparse import Regression
 MOST_ROWS, MOST_COLUMNS, MOST_LETTERS, HIGHEST_DEGREE = 192, 10, 40, 8
 MOST_CELLS = 300_000
 DRAWS = 5  # in search of a quest that is new
-LEAD = 0.25
 
 
 class Quest(NamedTuple):
@@ -43,22 +41,21 @@ class Quest(NamedTuple):
 
 
 def pursued(parent: Parent, menu: Menu, language: Language, memory: Memory) -> Brood:
-    rows = parent.rows if memory.noisy else min(parent.rows, MOST_ROWS)
+    rows = parent.rows if parent.steady else min(parent.rows, MOST_ROWS)
     columns, y, weights = parent.columns[:, :rows], parent.work.y[:rows], parent.work.weights[:rows]
-    around = parent.values(parent.root) if memory.noisy else y  # where the lens is made straight
+    around = parent.values(parent.root) if parent.steady else y  # where the lens is made straight
     for _ in range(DRAWS):
         stem, letters, label, degree, rational = _quest(parent, around, menu, language, memory.rng)
-        words = language.survey((ONE.times(stem), *letters)).skeleton
+        words = language.survey((stem, *letters)).skeleton
         if memory.is_new(words, list(LENSES).index(label), degree, rational, rows > 128):
             break
     else:
         return [], 0
-    lens, stem = LENSES[label], stem if LENSES[label].even else ONE.times(stem)
-    size = language.values(stem, columns)
-    steady, slope = lens.transform(around / size), lens.slope(around / size)
+    lens, size = LENSES[label], language.values(stem, columns)
+    target, trust = lens.applied(y / size, around / size)
+    steady = lens.applied(around / size, around / size)[0] if rational else None
     values = {letter: language.values(letter, columns) for letter in letters}
-    target, weights = steady + slope * (y - around) / size, weights * np.abs(size / slope)
-    regression = Regression(values, degree, target, weights, steady if rational else None)
+    regression = Regression(values, degree, target, weights * trust * np.abs(size), steady)
     sums = regression.solutions(parent.loss)
     children: list[Sum] = [(stem.times(bracket(*lens.undo(total))),) for total in sums]
     return children, 2_500_000 + 30 * regression.vectors.size
@@ -67,30 +64,24 @@ def pursued(parent: Parent, menu: Menu, language: Language, memory: Memory) -> B
 def _quest(parent: Parent, y: Reals, menu: Menu, language: Language, rng: Random) -> Quest:
     """One that the parent suggests."""
     stem, others = _split(parent.model, len(parent.columns), rng)
-    letters = list(map(column, others))
-    positive = [j for j in others if language.positive[j]]
-    if leading := rng.random() < LEAD:  # The sum then corrects the parent's largest term.
-        lead = max(
-            (s for s in parent.sites if s.place and not s.path),
-            key=lambda s: abs(s.term.coefficient),
-        )
-        stem = stem.times(
-            Term(tuple([(j, float(round(p))) for j, p in lead.term.powers if j in positive]))
-        )
-    if leading or rng.random() < 0.3:
+    letters, positive = list(map(column, others)), [j for j in others if language.positive[j]]
+    if corrects := rng.random() < 0.2:  # The sum is then a correction to the largest term.
+        outer = [site.term for site in parent.sites if site.place and not site.path]
+        powers = max(outer, key=lambda term: abs(term.coefficient)).powers
+        stem = stem.times(Term(tuple([(j, float(round(p))) for j, p in powers if j in positive])))
+    if corrects or rng.random() < 0.35:
         letters += [column(j, -1.0) for j in positive]
-    letters = list(dict.fromkeys(letters + _calls(parent, others, menu, rng)))[:MOST_LETTERS]
 
     seen = y / language.values(stem, parent.columns[:, : len(y)])
-    sign = math.copysign(1, seen[0])
+    sign = math.copysign(1, np.median(seen))
     lenses = lens_weights(seen, sign, language.offered, [parent.model])
-    (lens,), room = (
-        rng.choices(list(lenses), list(lenses.values())),
-        rng.choice((150, min(1200, MOST_CELLS // len(y)), min(1200, MOST_CELLS // len(y)))),
-    )
+    (lens,) = rng.choices(list(lenses), list(map(math.sqrt, lenses.values())))
+    letters += _calls(parent, others, menu, LENSES[lens].needs, rng)
+    letters = list(dict.fromkeys(letters))[:MOST_LETTERS]
+    room = min(rng.choice((150, 1200, 1200)), MOST_CELLS // len(y))
     degree = 2 + sum(math.comb(len(letters) + k, k) <= room for k in range(3, HIGHEST_DEGREE + 1))
     rational = BRACKETS in language.offered and rng.random() < 0.5
-    return Quest(stem.scaled(sign), letters, lens, degree, rational)
+    return Quest(stem.scaled(sign if LENSES[lens].even else 1), letters, lens, degree, rational)
 
 
 def _split(model: Sum, width: int, rng: Random) -> tuple[Term, list[int]]:
@@ -105,13 +96,14 @@ def _split(model: Sum, width: int, rng: Random) -> tuple[Term, list[int]]:
     return Term(tuple(sorted(stem.items()))), sorted(others)
 
 
-def _calls(parent: Parent, among: list[int], menu: Menu, rng: Random) -> list[Term]:
-    """At times the parent's own calls, and sines or logarithms of the columns."""
+def _calls(parent: Parent, among: list[int], menu: Menu, outer: str, rng: Random) -> list[Term]:
+    """At times the parent's own calls, and sines or logarithms of one column or two."""
     own = [call for term in all_terms(parent.model) for call in term.calls]
     calls = [Term((), ((base, math.copysign(1, power)),)) for base, power in own[:4]]
     calls = calls if rng.random() < 0.3 else []
-    for family in ({"sin", "cos"}, {"log"}):
-        if rng.random() < (0.6 if any(base.name in family for base, _ in own) else 0.2):
+    for family, undone_by in (({"sin", "cos"}, {"asin", "acos", "atan"}), ({"log"}, {"exp"})):
+        hinted = outer in undone_by or any(base.name in family for base, _ in own)
+        if rng.random() < (0.75 if hinted else 0.2):
             widest = rng.choice((1, 1, 2))
             for term in map(menu.atoms.terms.__getitem__, menu.allowed):
                 if any(base.name in family and power == 1 for base, power in term.calls):

@@ -46,7 +46,7 @@ def recast(parent: Parent, site: Site, language: Language, memory: Memory) -> Br
     else:
         return None
     columns, curves = parent.columns[:, :ROWS], curves_of(language, rng)
-    factors = Factors(beside, language, columns, *parent.wish(site, noisy, ROWS))
+    factors = Factors(beside, language, columns, *parent.wish(site, ROWS))
     values = language.values(quantity, columns)
     scales = _SCALES * rng.uniform(1, 1.27) / np.median(np.abs(values))
     grid = np.outer(scales, values)[None]

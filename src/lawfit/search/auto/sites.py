@@ -40,6 +40,8 @@ class Site(NamedTuple):
 
 
 class Parent:
+    steady = False  # whether its values are a better guide to the truth than a few rows are
+
     def __init__(
         self,
         model: Sum,
@@ -90,10 +92,10 @@ class Parent:
     def columns(self) -> Reals:
         return self.work.registers[1 : 1 + self.work.first // 2, : self.rows]
 
-    def wish(self, site: Site, noisy: bool, rows: int) -> tuple[Reals, Reals]:
+    def wish(self, site: Site, rows: int) -> tuple[Reals, Reals]:
         """The values that the site should have, to first order, and how much each row matters."""
         values, pull = self.values(site.register)[:rows], self.pull(site.register)[:rows]
-        return values if noisy else values + self._errors(len(values)) / pull, np.abs(pull)
+        return values if self.steady else values + self._errors(len(values)) / pull, np.abs(pull)
 
     def pull(self, register: int) -> Reals:
         """How much each weighted row's value moves for a unit change in this register."""

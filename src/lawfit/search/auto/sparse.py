@@ -22,6 +22,9 @@ MOST_TERMS, MOST_EXCHANGED = 32, 10
 TERM_PRICE, LETTER_PRICE = 6.0, 2.5
 DEPENDENT = 1e-13  # Lengths are kept up by subtraction, which cannot resolve less.
 PATIENCE = 4  # steps in a row that gain no more than noise would
+# A long enough series fits any smooth curve. Past this share of the squares, only a sum counts
+# that would be worse by a cliff without any one of its terms.
+SERIES, CLIFF = 1e-6, 1e5
 EVIDENCE = 30  # rows' worth of fit to weigh against a price, while errors are systematic
 
 
@@ -51,7 +54,7 @@ class Regression:
         self.target, self.prices = y * weights / self.whole, np.where(usable, self.prices, 1e9)
 
     def solutions(self, rival: float) -> list[Sum]:
-        """A bold one and a careful one, if they come near the mean squared error `rival`."""
+        """The likeliest few, if they come near the mean squared error `rival`."""
         rows, path = len(self.target), list[tuple[list[int], Floats, float]]()
         most = min(MOST_TERMS, rows // 2)
         for _ in range(2):  # The second round keeps the best of the first.
@@ -59,16 +62,19 @@ class Regression:
             path = list(shrink(self.vectors, self.target, grown))
             if len(path) < most or path[0][2] < EXACT:
                 break
-        found = []
-        for evidence in (min(EVIDENCE, rows), rows) if path else ():
-            lengths = [
-                self.prices[s].sum() + evidence / 2 * math.log(e + EXACT) for s, _, e in path
-            ]
-            subset, _, squares = path[int(np.argmin(lengths))]
-            if squares * self.whole**2 / rows < 3 * rival and subset not in found:
-                found.append(subset)
-                if squares > EXACT and len(subset) <= MOST_EXCHANGED and len(found) == 1:
-                    found.append(self._exchanged(subset))
+        if not path:
+            return []
+        subsets, squares = [s for s, *_ in path], np.array([left for *_, left in path]) + EXACT
+        prices = np.array([self.prices[subset].sum() for subset in subsets])
+        steps = [
+            int(np.argmin(prices + evidence / 2 * np.log(squares + SERIES)))
+            for evidence in (min(EVIDENCE, rows), rows)
+        ]
+        drops = np.append(squares[1:], 1.0) / squares
+        steps += [int(drops.argmax())] * bool(drops.max() > CLIFF)
+        found = [subsets[k] for k in steps if squares[k] * self.whole**2 / rows < 3 * rival]
+        if found and len(found[0]) <= MOST_EXCHANGED and squares[steps[0]] > SERIES:
+            found.append(self._exchanged(found[0]))
         return [self._formula(subset) for subset in dict.fromkeys(map(tuple, found)) if subset]
 
     def _grown(self, start: list[int], most: int) -> list[int]:

@@ -185,7 +185,11 @@ class _Product:
         elif power.is_integer() or self.opens(total[0]):
             self.take(total[0], power)
         else:
-            self.keep(BRACKETS, (total,), power)
+            size = abs(total[0].coefficient)
+            self.multiply(size, power)
+            self.keep(
+                BRACKETS, ((total[0]._replace(coefficient=total[0].coefficient / size),),), power
+            )
 
     def take_joint_power(self, term: Term, power: float) -> None:
         """(x*y)^p has one fitted exponent where x^p * y^p has two."""

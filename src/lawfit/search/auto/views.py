@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from random import Random
@@ -12,7 +13,7 @@ import numpy as np
 
 from lawfit.fitting import Loss
 from lawfit.formula import Expr, Floats
-from lawfit.search.auto.island import Ground, Island
+from lawfit.search.auto.island import FEW_ROWS, Ground, Island
 from lawfit.search.auto.language import Language, Style
 from lawfit.search.auto.lenses import LENSES, PLAIN, Lens, lens_weights
 from lawfit.search.auto.memory import Memory
@@ -79,22 +80,25 @@ class View(NamedTuple):
             loss, guide, label, sign if LENSES[label].even else 1.0, floor, noisy, style, groups
         )
 
+    def rows(self, problem: Problem) -> int:
+        """Once only noise is left, a few rows with less of it say as much as all the rows."""
+        return FEW_ROWS if self.noisy and len(problem.y) > 2 * FEW_ROWS else len(problem.y)
+
     def target(self, problem: Problem) -> tuple[Floats, Floats]:
         """The transformed target, and weights that keep its errors those of the original."""
         lens, y = LENSES[self.lens], problem.y
         predicted = y if self.guide is None else problem.predict(self.guide)
         weights = row_weights(self.loss, y, predicted, problem.weights)
         around = predicted if self.noisy else y
+        if self.rows(problem) < len(y):
+            y = predicted + (y - predicted) * math.sqrt(self.rows(problem) / len(y))
         if self.floor is not None:
             weights = weights / np.hypot(around, self.floor * (np.median(np.abs(around)) or 1.0))
         if self.groups:
             size = values_of(self.groups.scale, problem.columns)
             y, around, weights = y / size, around / size, weights * size
-        if self.lens == PLAIN:
-            return y, weights
-        slope = lens.slope(self.sign * around)
-        transformed = lens.transform(self.sign * around) + slope * self.sign * (y - around)
-        return transformed, weights / np.maximum(np.abs(slope), np.quantile(np.abs(slope), 0.02))
+        seen, trust = lens.applied(self.sign * y, self.sign * around)
+        return seen, weights * trust
 
     def undo(self, model: Sum) -> Sum:
         model = scale(LENSES[self.lens].undo(model), self.sign)
@@ -108,9 +112,11 @@ class View(NamedTuple):
             columns = np.array([values_of(ratio, problem.columns) for ratio in self.groups.ratios])
             names = [f"group {k}" for k in range(len(columns))]
             ground = Ground.of(columns, Language.of(columns, names, problem.knowledge))
+        y, weights = (values[: self.rows(problem)] for values in self.target(problem))
         return Island(
             ground,
-            *self.target(problem),
+            y,
+            weights,
             memory,
             self.style,
             vet,

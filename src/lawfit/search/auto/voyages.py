@@ -13,7 +13,7 @@ from lawfit.search.auto.island import SECOND, Island
 from lawfit.search.auto.memory import Memory
 from lawfit.search.auto.model import Sum
 from lawfit.search.auto.views import View
-from lawfit.search.method import EXACT, Problem
+from lawfit.search.method import Problem
 
 LEG = 0.02 * SECOND  # between looks at whether a voyage still makes progress
 
@@ -38,12 +38,16 @@ class Voyage:
     def archive(self) -> Archive:
         return self.memory.archive
 
+    @property
+    def is_home(self) -> bool:
+        return self.length == math.inf
+
     @np.errstate(all="ignore")
     def take_turn(self, problem: Problem) -> int:
         """Search until an allowance is spent or the voyage is over, and count the evaluations."""
         memory, before = self.memory, self.memory.evaluations
         if self.island is None:
-            self.island = self.view.island(problem, memory, home=self.length == math.inf)
+            self.island = self.view.island(problem, memory, self.is_home)
         last_effort, last_evaluation = memory.effort + self.effort, before + self.evaluations
         while True:
             self.island.run(self.inbox, min(last_effort, memory.effort + LEG), last_evaluation)
@@ -63,7 +67,8 @@ class Voyage:
     @property
     def is_over(self) -> bool:
         idle = self.memory.effort - self.memory.improved_at
-        return not self.archive.entries or idle > self.length or self.archive.best.loss < EXACT
+        done = self.memory.is_settled if self.is_home else self.memory.is_exact
+        return done or idle > self.length or not self.archive.entries
 
 
 class Log(NamedTuple):
