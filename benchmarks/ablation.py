@@ -76,7 +76,7 @@ def report(names, without, laws, logs):
     variance = np.sum((logs - design @ effects) ** 2) / (len(logs) - design.shape[1])
     errors = np.sqrt(variance * np.diag(np.linalg.pinv(design.T @ design)))
     for effect, error, name in sorted(zip(effects, errors, names, strict=False), reverse=True):
-        print(f"{np.expm1(effect):+5.0%} ± {error:.0%}  without {name}")
+        print(f"{np.expm1(effect):+6.1%} ± {error:.1%}  without {name}")
 
 
 if __name__ == "__main__":

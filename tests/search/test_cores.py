@@ -41,7 +41,7 @@ def on_one_core():
 @pytest.fixture
 def helpers():
     """The processes that help searches, once that for two cores is ready."""
-    crew = crew_of(Auto, 1)
+    crew = crew_of(Auto.prepare_process, 1)
     crew.muster()
     problem = Problem(("x",), np.ones((1, 3)), np.ones(3), np.ones(3))
     assert crew.submit(getattr, problem, "names").result(timeout=120) == ("x",)

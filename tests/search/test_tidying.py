@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from lawfit.formula import call, name, number, parse
 from lawfit.kernels.workspace import Workspace
 from lawfit.search.auto.encoding import Freedom
+from lawfit.search.auto.rewriting import tied
 from lawfit.search.auto.sites import Parent
-from lawfit.search.auto.tidying import tidy, tied
+from lawfit.search.auto.tidying import tidy
 from lawfit.search.auto.views import ground_of
 from lawfit.search.auto.writing import read, write
 from lawfit.search.method import Problem

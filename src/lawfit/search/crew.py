@@ -20,7 +20,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from lawfit.search.method import Method, Problem
+from lawfit.search.method import Problem
 
 IDLE_SECONDS = 30  # Starting takes a second, so a process waits this long for the next search.
 Task = Callable[[Problem, Any], Any]
@@ -29,8 +29,8 @@ Task = Callable[[Problem, Any], Any]
 class Crew:
     """Each process has a thread here that relays its jobs."""
 
-    def __init__(self, method: type[Method], size: int) -> None:
-        self._method, self._size = method, size
+    def __init__(self, prepare: Callable[[], None], size: int) -> None:
+        self._prepare, self._size = prepare, size
         self._jobs: SimpleQueue[tuple[Future[Any], Task, Problem, Any]] = SimpleQueue()
         self._relays: list[Thread] = []
 
@@ -50,7 +50,7 @@ class Crew:
 
     def _relay(self) -> None:
         with suppress(Empty, OSError, EOFError, pickle.PickleError), _launch() as process:
-            _ask(process, self._method)
+            _ask(process, self._prepare)
             known = None
             while True:
                 future, task, problem, job = self._jobs.get(timeout=IDLE_SECONDS)
@@ -87,7 +87,7 @@ def _ask(process: subprocess.Popen[bytes], message: object) -> Any:
 
 def serve() -> None:
     """The other end of a relay. A problem is sent once, and is `True` in later jobs."""
-    pickle.load(sys.stdin.buffer)().compile()
+    pickle.load(sys.stdin.buffer)()
     threadpool_limits(1)
     result = known = None
     while True:

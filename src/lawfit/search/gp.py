@@ -40,7 +40,7 @@ class GP:
 
     honours: ClassVar = frozenset({"operators", "max_size", "define", "guesses", "resume"})
     most_rows: ClassVar = 10_000
-    releases_lock: ClassVar = True
+    prepare_process: ClassVar = None
 
     def __post_init__(self) -> None:
         settings.check_whole("population", self.population, 2, 100_000)

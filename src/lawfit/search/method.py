@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
@@ -129,7 +129,8 @@ class Round(NamedTuple):
 class Method(Protocol):
     honours: ClassVar[frozenset[str]]  # the steering options of `find` that it takes
     most_rows: ClassVar[int]  # it searches a sample of a longer table
-    releases_lock: ClassVar[bool]  # whether its jobs suit threads; if not, they go to processes
+    # Jobs that hold Python's lock go to processes, which call this first. None means threads.
+    prepare_process: ClassVar[Callable[[], None] | None]
 
     def search(self, problem: Problem, budget: Budget, pool: Pool) -> Iterator[Round]:
         """Search until done; the caller stops asking when the budget runs out."""

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import math
 import multiprocessing
 import sys
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
 from lawfit.errors import InputError
@@ -33,6 +35,10 @@ class Pool(Protocol):
     def job_seconds(self) -> float:
         """About how long one job should run."""
 
+    @property
+    def own_share(self) -> float:
+        """How much work the caller can do itself for each unit of work in jobs."""
+
     def submit(self, task: Callable[[Problem, Job], Result], job: Job) -> Callable[[], Result]:
         """Queue task(problem, job), and return a function that waits for its result."""
 
@@ -42,18 +48,16 @@ class _Ticket:
     future: Future[Any]
     work: Callable[[], Any]
 
-    @cached_property
-    def result(self) -> Any:
-        """A helper's, or else worked out here."""
-        if self.future.cancel() or self.future.exception():
-            return self.work()
-        return self.future.result()
+    def do_here(self) -> None:
+        result, self.future = self.work(), Future()
+        self.future.set_result(result)
 
 
 class Cores:
     """Helpers take jobs in order. Rather than wait, the caller does those that none has begun."""
 
-    depth, job_seconds = 4, 0.06  # whatever the number of workers, so that a seed repeats
+    # These are the same on any number of cores, so that a seed repeats.
+    depth, job_seconds, own_share = 4, 0.06, 1 / 3
 
     def __init__(
         self, problem: Problem, workers: int = 1, helpers: ThreadPoolExecutor | Crew | None = None
@@ -70,10 +74,12 @@ class Cores:
 
     def _redeem(self, ticket: _Ticket) -> Any:
         for other in self._tickets:
-            if not ticket.future.done() and other.future.cancel():
-                other.result  # noqa: B018
+            if not ticket.future.done() and not other.future.done() and other.future.cancel():
+                other.do_here()
         self._tickets.remove(ticket)
-        return ticket.result
+        if ticket.future.exception():
+            ticket.do_here()
+        return ticket.future.result()
 
     def cancel(self) -> None:
         for ticket in self._tickets:
@@ -83,22 +89,31 @@ class Cores:
 class Cluster:
     """The problem is sent once. Dask runs a lost worker's job again elsewhere."""
 
-    job_seconds = 0.3
-
     def __init__(self, problem: Problem, client: Any) -> None:
         if not client.nthreads():
             raise InputError("The Dask cluster has no workers. Start some, or wait for them.")
-        self._client, self._here = client, problem
+        self._client, self._here, self._threads, self._counted = client, problem, 0, -math.inf
         # As a task's result, not scattered data, Dask can restore it if its holder dies.
         self._problem = client.submit(_itself, problem, pure=False)
 
     @property
     def workers(self) -> int:
-        return max(1, sum(self._client.nthreads().values()))
+        """Counted afresh now and then, since a cluster may grow."""
+        if time.monotonic() > self._counted + 1:
+            self._threads, self._counted = sum(self._client.nthreads().values()), time.monotonic()
+        return max(1, self._threads)
 
     @property
     def depth(self) -> int:
-        return 2 + 2 * self.workers
+        return 1 + 2 * self.workers
+
+    @property
+    def job_seconds(self) -> float:
+        return 0.3 + 0.02 * self.workers  # Each result takes this machine a while.
+
+    @property
+    def own_share(self) -> float:
+        return 0.05 / self.workers
 
     def submit(self, task: Callable[[Problem, Job], Result], job: Job) -> Callable[[], Result]:
         from distributed import KilledWorker
@@ -131,10 +146,10 @@ def pool_for(problem: Problem, method: Method, n_jobs: int, client: Any) -> Iter
             yield Cores(problem)
         else:
             helpers: ThreadPoolExecutor | Crew
-            if method.releases_lock:
+            if (prepare := type(method).prepare_process) is None:
                 helpers = stack.enter_context(ThreadPoolExecutor(workers - 1, "lawfit"))
             else:
-                helpers = crew_of(type(method), min(workers, Cores.depth) - 1)
+                helpers = crew_of(prepare, min(workers, Cores.depth) - 1)
                 helpers.muster()
             pool = Cores(problem, workers, helpers)
             stack.callback(pool.cancel)

@@ -100,18 +100,19 @@ def find(
     )  # fmt: skip
 
     spent = time.perf_counter() - began
-    prepare(chosen, progress)
     seconds = math.inf if time_limit is None else time_limit
     reserve = min(0.05 + 0.01 * seconds, 0.3)  # for the pick
-    budget = Budget(seconds - spent - reserve, max_evaluations or math.inf)
 
     def save(candidates: list[Candidate], evaluations: int) -> None:
         if checkpoint is not None:
             checkpoints.write(checkpoint, left, [*candidates, *resumed[:1]], evaluations)
 
-    run = Run(problem, budget, len(observations.y), progress, save)
-    with threadpool_limits(1), pool_for(problem, chosen, n_jobs, client) as pool:
-        stopped = run.until_stopped(chosen, pool) if np.ptp(rows.y) or template else "exact"
+    with pool_for(problem, chosen, n_jobs, client) as pool:
+        prepare(chosen, progress)
+        budget = Budget(seconds - spent - reserve, max_evaluations or math.inf)
+        run = Run(problem, budget, len(observations.y), progress, save)
+        with threadpool_limits(1):
+            stopped = run.until_stopped(chosen, pool) if np.ptp(rows.y) or template else "exact"
 
     candidates = [
         *run.last.candidates,

@@ -50,7 +50,7 @@ class SymTree:
 
     honours: ClassVar = frozenset({"operators", "max_size", "define", "guesses", "resume"})
     most_rows: ClassVar = 5000
-    releases_lock: ClassVar = True
+    prepare_process: ClassVar = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "functions", settings.check_functions(self.functions, unary=True))

@@ -14,6 +14,8 @@ from lawfit.search.auto.language import Survey
 from lawfit.search.auto.model import Sum
 from lawfit.search.method import description_length
 
+ROUGH = 3e-3  # A formula that leaves more of the variance than this may simply be too short.
+NEARLY_EXACT = 1e-12  # One that leaves less is often the law in a needless wrapping.
 CONSTANT = 20.0  # nats
 BAND = 8.0  # nats
 TURN = 2e6  # about the effort of one expansion

@@ -9,7 +9,7 @@ from itertools import islice
 from lawfit.kernels.fitting import FLOOR
 from lawfit.kernels.screening import Screen
 from lawfit.search.auto.aimed import grown, waved
-from lawfit.search.auto.archive import Entry
+from lawfit.search.auto.archive import NEARLY_EXACT, ROUGH, Entry
 from lawfit.search.auto.atoms import Menu, Phases
 from lawfit.search.auto.edits import EDITS, Bench, pruned, unanchored
 from lawfit.search.auto.encoding import Freedom
@@ -22,10 +22,8 @@ from lawfit.search.auto.recasting import recast
 from lawfit.search.auto.rewriting import rewritten
 from lawfit.search.auto.sites import Brood, Parent
 
-AIMED_CHILDREN, EDITED_CHILDREN, PRUNED_CHILDREN = 8, 5, 16
-PURSUIT, QUESTS = 0.4, 3
-RECAST, RECAST_OTHERS, RECAST_INNER = 0.6, 0.1, 0.1
-NEARLY_EXACT = 1e-12  # Such a formula is often the law in a needless wrapping.
+GROWN, EDITED, PRUNED = 7, 5, 16  # children of one parent
+QUESTS = 3  # sparse regressions at a time
 WIDE_COLUMNS = 9  # offered to a term at once
 
 
@@ -40,14 +38,16 @@ class Breeder:
     def children(self, parent: Parent, entry: Entry, menu: Menu, evidence: float) -> Brood:
         """From one kind of move, a few random edits and, at times, sparse regression."""
         broods = []
+        # A long formula that still leaves much is seldom near a law, and is best just grown.
+        lawless = entry.loss > ROUGH and entry.price > 60 and self.rng.random() < 0.75
         with suppress(ArithmeticError, ValueError):  # A move's start may leave the range of floats.
             broods.append(
                 self._pruned(parent, entry)
-                or self._recast(parent, entry)
-                or self._grown(parent, entry, menu, evidence)
+                or (not lawless and self._recast(parent, entry))
+                or self._grown(parent, entry, menu, evidence, GROWN * (1 + lawless))
             )
             broods.append(([*self._edited(parent, menu), *unanchored(parent)], 0))
-            broods += self._pursued(parent, entry, menu)
+            broods += () if lawless else self._pursued(parent, entry, menu)
         children = [child for brood, _ in broods for child in brood]
         return list(filter(self.language.keeps_template, children)), sum(b[1] for b in broods)
 
@@ -60,32 +60,34 @@ class Breeder:
         if self.rng.random() >= chance:
             return None
         children = pruned(parent)
-        children = self.rng.sample(children, min(len(children), PRUNED_CHILDREN))
+        children = self.rng.sample(children, min(len(children), PRUNED))
         return children + (rewritten(parent) if exact or (new and self.memory.noisy) else []), 0
 
     def _recast(self, parent: Parent, entry: Entry) -> Brood | None:
         """As a whole, or else in some part; unless all its quantities have been tried there."""
         rng, exact = self.rng, entry.loss < FLOOR
-        chance = RECAST if not entry.beaten and entry.loss < 0.1 else RECAST_OTHERS
+        chance = 0.6 if not entry.beaten and entry.loss < 0.1 else 0.1
         sites = parent.sites[:1] * (exact or rng.random() < chance)
-        if exact or rng.random() < RECAST_INNER:
+        if exact or rng.random() < 0.1:
             sites += rng.choices(parent.sites, [site.doubt for site in parent.sites])
         broods = (recast(parent, site, self.language, self.memory) for site in sites)
         return next(filter(None, broods), None)
 
-    def _grown(self, parent: Parent, entry: Entry, menu: Menu, evidence: float) -> Brood:
+    def _grown(
+        self, parent: Parent, entry: Entry, menu: Menu, evidence: float, count: int
+    ) -> Brood:
         rng, offered = self.rng, self.language.offered
         if entry.loss < FLOOR:
             return [], 0
         if "sin" in offered and rng.random() < 0.1 + 0.5 / len(offered) ** 1.5:
             return waved(parent, menu, self.phases, self.screen, rng)
-        return grown(parent, menu, self.screen, self.language, evidence, AIMED_CHILDREN, rng)
+        return grown(parent, menu, self.screen, self.language, evidence, count, rng)
 
     def _pursued(self, parent: Parent, entry: Entry, menu: Menu) -> Iterator[Brood]:
         suits = self.direct and not self.language.parts and entry.beaten < 2
         best = self.memory.archive.best
         whole = entry.loss < 10 * best.loss or columns_of(entry.model) == columns_of(best.model)
-        if suits and whole and FLOOR < entry.loss < 0.5 and self.rng.random() < PURSUIT:
+        if suits and whole and FLOOR < entry.loss < 0.5 and self.rng.random() < 0.4:
             yield multiplied(parent, menu, self.language, self.memory)
             for _ in range(QUESTS):
                 yield pursued(parent, menu, self.language, self.memory)
@@ -95,10 +97,10 @@ class Breeder:
         doubts = [site.doubt for site in parent.sites]
         children = (
             edit(Bench(parent, rng.choices(parent.sites, doubts)[0], language, menu, rng))
-            for edit in rng.choices(list(EDITS), list(EDITS.values()), k=3 * EDITED_CHILDREN)
+            for edit in rng.choices(list(EDITS), list(EDITS.values()), k=3 * EDITED)
         )
         allowed = (child for child in children if child and language.allows(child))
-        return islice(allowed, EDITED_CHILDREN)
+        return islice(allowed, EDITED)
 
     def freedom(self, model: Sum) -> Freedom:
         """Half the time, terms may take on columns that they lack."""

@@ -14,8 +14,8 @@ import numpy as np
 
 from lawfit.fitting import Loss
 from lawfit.formula import Expr, number
-from lawfit.search.auto.archive import Archive, Entry
-from lawfit.search.auto.island import ROUGH, SECOND
+from lawfit.search.auto.archive import ROUGH, Archive, Entry
+from lawfit.search.auto.island import SECOND
 from lawfit.search.auto.lenses import PLAIN
 from lawfit.search.auto.memory import Memory
 from lawfit.search.auto.model import TEMPLATE, Call, Sum, Term, all_terms, columns_of
@@ -30,7 +30,7 @@ from lawfit.search.templates import match
 
 MANY_DECADES = 4  # Squared error would see only the largest rows of such a target.
 HEAD_START = 0.25 * SECOND  # Home alone finds most simple laws sooner.
-SHORTEST_VOYAGE = 0.06 * SECOND
+GROUPED_VOYAGE = SECOND
 FIRST_TURN = 0.002 * SECOND  # Most laws are found in the first few, so they start short.
 
 
@@ -63,21 +63,21 @@ class Fleet:
         return bool(started and self.home.archive.entries) and not self.home.memory.is_exact
 
     def next_voyage(self, seconds: float, evaluations: int) -> Voyage:
-        voyage = self.in_port.pop(0) if self.in_port else self._launch()
+        voyage = self.in_port.pop(0) if self.in_port else self._launch(seconds * SECOND)
         voyage.effort, voyage.evaluations = seconds * SECOND, evaluations
         voyage.memory.noisy = self.noisy
         return voyage
 
-    def _launch(self) -> Voyage:
+    def _launch(self, turn: float) -> Voyage:
         rng, archive = self.rng, self.home.archive
         guide = self._candidate(archive.best).formula
         loss, best = self.home.view.loss, archive.best
-        length = (SHORTEST_VOYAGE + 0.012 * self.effort) * rng.choice((0.6, 1, 2))
+        length = (turn + 0.012 * self.effort) * rng.choice((0.6, 1, 2))
         dimensions = self.problem.knowledge.dimensions
         if dimensions and not self.grouped:
             # One long voyage at a time is to the groups what home is to the columns.
             groups, self.grouped = Groups.at_random(dimensions, self.problem.columns, rng), True
-            return self._voyage(View(loss, guide, groups=groups), [], SECOND)
+            return self._voyage(View(loss, guide, groups=groups), [], GROUPED_VOYAGE)
         if best.loss > ROUGH and best.price > 50 and rng.random() < 0.75:
             # There seems to be no short law, so build on the good approximations.
             leaders = sorted(archive.front(3), key=lambda entry: entry.length)
@@ -109,8 +109,10 @@ class Fleet:
             home.inbox += log.news
             home.effort, spent = share * log.effort, log.evaluations
             self.effort += log.effort
-            self.in_port += filter(None, [log.voyage])
-            self.grouped &= not (log.voyage is None and log.length == SECOND)
+            if log.voyage:
+                self.in_port.append(log.voyage)
+            elif log.length == GROUPED_VOYAGE:
+                self.grouped = False
         home.evaluations, home.memory.noisy = evaluations - spent, self.noisy
         spent += home.take_turn(self.problem)
         self.effort += home.memory.effort - began

@@ -11,20 +11,20 @@ import numpy as np
 from lawfit.kernels.fitting import FLOOR, Plan, fit_batch
 from lawfit.kernels.tape import FREE, Batch, Reals
 from lawfit.kernels.workspace import Workspace
-from lawfit.search.auto.archive import Entry
+from lawfit.search.auto.archive import NEARLY_EXACT, ROUGH, Entry
 from lawfit.search.auto.atoms import Atoms, Menu, Phases
-from lawfit.search.auto.breeding import NEARLY_EXACT, Breeder
+from lawfit.search.auto.breeding import Breeder
 from lawfit.search.auto.encoding import Encoded, Freedom
 from lawfit.search.auto.language import Language, Style, Survey
 from lawfit.search.auto.memory import Memory
 from lawfit.search.auto.model import Sum
+from lawfit.search.auto.rewriting import tied
 from lawfit.search.auto.seeds import seeds
 from lawfit.search.auto.sites import Parent
-from lawfit.search.auto.tidying import tidy, tied
+from lawfit.search.auto.tidying import tidy
 from lawfit.search.residuals import spread
 
 FEW_ROWS = 96
-ROUGH = 3e-3  # A formula that leaves more of the variance than this may simply be too short.
 LONGEST_REACH = 130.0
 HOPE = 0.85  # the share of its price that a formula may come down to once coefficients are rounded
 # Effort is counted, not timed, so that a seed repeats. A unit takes about a nanosecond, and

@@ -70,8 +70,7 @@ class Regression:
             int(np.argmin(prices + evidence / 2 * np.log(squares + SERIES)))
             for evidence in (min(EVIDENCE, rows), rows)
         ]
-        drops = np.append(squares[1:], 1.0) / squares
-        steps += [int(drops.argmax())] * bool(drops.max() > CLIFF)
+        steps += np.flatnonzero(squares[1:] > CLIFF * squares[:-1]).tolist()
         found = [subsets[k] for k in steps if squares[k] * self.whole**2 / rows < 3 * rival]
         if found and len(found[0]) <= MOST_EXCHANGED and squares[steps[0]] > SERIES:
             found.append(self._exchanged(found[0]))

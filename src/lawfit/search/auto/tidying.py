@@ -13,8 +13,6 @@ from lawfit.search.auto.model import (
     Sum,
     Term,
     apply,
-    bracket,
-    map_sums,
     scale,
 )
 from lawfit.search.auto.prices import (
@@ -276,43 +274,3 @@ class _Product:
         return tuple(
             [Term(t.powers, t.calls, clean_coefficient(t.coefficient / size)) for t in total]
         )
-
-
-def tied(total: Sum) -> Sum:
-    """With brackets around what has nearly equal coefficients or exponents, to share one."""
-
-    def join(term: Term) -> Term:
-        odd = [item for item in term.powers if abs(item[1]) not in EXPONENTS]
-        for power in sorted(abs(exponent) for _, exponent in odd)[::-1]:
-            ratios = [(j, _near_ratio(exponent / power)) for j, exponent in odd]
-            joint = Term(tuple([(j, ratio) for j, ratio in ratios if ratio]))
-            if len(joint.powers) > 1:
-                kept = [item for item in term.powers if item[0] not in dict(joint.powers)]
-                return term._replace(powers=tuple(kept)).times(bracket(joint, power=power))
-        return term
-
-    def gather(terms: Sum) -> Sum:
-        terms = tuple(map(join, terms))
-        groups: list[list[Term]] = []
-        for term in sorted(terms, key=lambda term: abs(term.coefficient)):
-            if groups and abs(term.coefficient) < 1.1 * abs(groups[-1][0].coefficient):
-                groups[-1].append(term)
-            else:
-                groups.append([term])
-        gathered: Sum = ()
-        for group in groups:
-            if len(group) == 1 or any(abs(term.coefficient) == 1 for term in group):
-                gathered += tuple(group)
-            else:
-                size = abs(group[0].coefficient)
-                inside = [term._replace(coefficient=term.coefficient / size) for term in group]
-                gathered += (bracket(*inside).scaled(size),)
-        return terms if len(gathered) == len(terms) else gathered
-
-    return map_sums(total, gather)
-
-
-def _near_ratio(ratio: float) -> float:
-    """1 or 1/2 with the sign of `ratio`, if it is that near; otherwise 0."""
-    near = [size for size in (1.0, 0.5) if abs(abs(ratio) / size - 1) < 0.06]
-    return math.copysign(near[0], ratio) if near else 0.0
