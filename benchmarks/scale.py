@@ -1,6 +1,6 @@
-"""The search on long and wide tables, on threads and on workers, and over a long run.
+"""The search on long and wide tables, on two cores and on workers, and over a long run.
 
-python benchmarks/scale.py [long] [wide] [threads] [workers] [memory]
+python benchmarks/scale.py [long] [wide] [cores] [workers] [memory]
 
 Each table is searched in a new process, so that its peak memory is its own.
 """
@@ -64,10 +64,11 @@ def wide():
     alone((2000, 20), (2000, 200))
 
 
-def threads():
-    lawfit.find("y", law_table(20, 4), max_evaluations=1)
-    for rows in (300, 3000):
-        budget = {"time_limit": None, "max_evaluations": 6000}
+def cores():
+    """The first search on two cores also starts a helper process."""
+    lawfit.find("y", law_table(20, 4), max_evaluations=1, n_jobs=1)
+    for rows in (1000, 300, 3000):
+        budget = {"time_limit": None, "max_evaluations": 10_000}
         (one, slow), (two, fast) = (timed(lawless_table(rows), n_jobs=n, **budget) for n in (1, 2))
         same = [fit.formula for fit in one.front] == [fit.formula for fit in two.front]
         print(f"{rows:5} rows: {slow:.1f} s, {fast:.1f} s on two: {slow / fast:.2f}x; same: {same}")
@@ -100,5 +101,5 @@ def memory(minutes=10):
 
 
 if __name__ == "__main__":
-    for check in sys.argv[1:] or ("long", "wide", "threads", "workers"):
-        {f.__name__: f for f in (long, wide, threads, workers, memory)}[check]()
+    for check in sys.argv[1:] or ("long", "wide", "cores", "workers"):
+        {f.__name__: f for f in (long, wide, cores, workers, memory)}[check]()

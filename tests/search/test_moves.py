@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from lawfit.formula import evaluate, parse
+from lawfit.kernels import EXACT
 from lawfit.search.auto.aimed import waved
 from lawfit.search.auto.archive import Archive
 from lawfit.search.auto.encoding import Encoded, Freedom
@@ -20,7 +21,7 @@ from lawfit.search.auto.sparse import Regression
 from lawfit.search.auto.tidying import tidy
 from lawfit.search.auto.views import View
 from lawfit.search.auto.writing import read, write
-from lawfit.search.method import EXACT, Problem
+from lawfit.search.method import Problem
 
 ROWS = 96
 

@@ -59,6 +59,17 @@ def test_a_defined_operator_is_used_and_travels_with_the_model(tmp_path):
     assert float(printed.stdout) == found.best.predict({"x": [0.5]})[0]
 
 
+def test_a_defined_operator_may_take_two_arguments():
+    data = table(lambda a, b: 2 * np.hypot(a, b) + 1, a=(1, 4), b=(1, 3))
+    define = {"hypot(u, v)": "sqrt(u^2 + v^2)"}
+    assert find("y", data, 4000, define=define).verdict == "exact"
+
+
+def test_a_search_with_nothing_left_to_try_ends():
+    found = find("y", table(lambda x: np.sin(2 * x), x=(0, 4)), 10**6, template="f()*x")
+    assert found.stopped == "finished"
+
+
 def test_sigma_beats_the_unweighted_search():
     rng = np.random.default_rng(1)
     x, dy = rng.uniform(0.5, 6, 200), 10 ** rng.uniform(-2, 0, 200)

@@ -2,3 +2,5 @@
 
 Importing the modules of this package imports numba.
 """
+
+EXACT = 1e-22  # a formula that leaves less than this share of the variance is exact

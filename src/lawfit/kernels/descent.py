@@ -19,6 +19,7 @@ from lawfit.kernels.tape import (
     KIND,
     LINEAR,
     MONOMIAL,
+    ONES,
     POW,
     RAISE,
     REGISTER,
@@ -44,7 +45,7 @@ from lawfit.kernels.workspace import (
 )  # fmt: skip
 
 TYPICAL_ROWS = 64  # typical sizes are measured on the same rows in every fit
-EXACT = 1e-27  # a mean squared error this small, of a target of size 1, is rounding
+ROUNDING = 1e-27  # a mean squared error this small, of a target of size 1, is rounding
 
 
 @inner
@@ -126,7 +127,7 @@ def _settle(
         for r in range(rows):
             jacobian[k, r] = weights[r] * term[r]
     products(jacobian, linear + 1, jacobian, intp(0), n, work.matrices[-1])
-    factorise(work.matrices[-1], move, 0.0, linear, work.matrices[LOWER])
+    factorise(work.matrices[-1], v[ONES], 0.0, linear, work.matrices[LOWER])
     solve(work.matrices[LOWER], linear, move)
     for k in range(linear):
         amount = move[k]
@@ -174,7 +175,7 @@ def descend(
         else:
             strength = max(strength * 8, 1e-4)
             copy(constants, accepted, len(constants))
-        if iteration == iterations or best < EXACT * n or strength > 1e3:
+        if iteration == iterations or best < ROUNDING * n or strength > 1e3:
             break
 
         for k in range(free):

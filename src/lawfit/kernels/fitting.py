@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import intp
 
+from lawfit.kernels import EXACT
 from lawfit.kernels.compiling import entry, inner
 from lawfit.kernels.descent import calibrate, descend, unit
 from lawfit.kernels.interpreter import copy
@@ -14,7 +15,6 @@ from lawfit.kernels.snapping import STUBBORN, Prices, propose
 from lawfit.kernels.tape import EXPONENT, FREE, KIND, Batch, Integers, Reals
 from lawfit.kernels.workspace import BEFORE, SIZES, SNAPPED, Workspace
 
-FLOOR = 1e-22  # mean squared errors below this, of a target of size 1, are all equally exact
 _BLUR = 1e-11  # a fit with spare constants stalls near this error, short of the simple values
 HOPE = 30.0  # a candidate this far above its bar after a few steps is given up
 
@@ -66,7 +66,7 @@ def _fit(
                 break
             rounded, left, spent = descend(steps, constants, roles, work, enough, intp(8), close)
             effort += spent + free**3
-            if 0.5 * plan.evidence * np.log((rounded + FLOOR) / (loss + FLOOR)) < saved:
+            if 0.5 * plan.evidence * np.log((rounded + EXACT) / (loss + EXACT)) < saved:
                 loss, free = rounded, left
                 continue
             for k in range(count):

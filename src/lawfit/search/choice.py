@@ -12,9 +12,10 @@ import numpy as np
 from lawfit.errors import InputError
 from lawfit.fitting import Fit, Observations, polish
 from lawfit.formula import Floats, evaluate
+from lawfit.kernels import EXACT
 from lawfit.search.found import Verdict
 from lawfit.search.knowledge import Knowledge
-from lawfit.search.method import EXACT, Candidate, Round, description_length
+from lawfit.search.method import Candidate, Round, description_length
 from lawfit.search.residuals import has_structure, row_weights, spread, standardised, unit_size
 from lawfit.search.rounding import shortened
 from lawfit.search.sampling import Sample, leave_one_out

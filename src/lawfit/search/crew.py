@@ -6,6 +6,7 @@ and is refused inside its own pools. Each ends when its pipe closes, however thi
 
 from __future__ import annotations
 
+import atexit
 import os
 import pickle
 import subprocess
@@ -23,6 +24,7 @@ from threadpoolctl import threadpool_limits
 from lawfit.search.method import Problem
 
 IDLE_SECONDS = 30  # Starting takes a second, so a process waits this long for the next search.
+_WHOLE_MESSAGE = 2**19  # bytes
 Task = Callable[[Problem, Any], Any]
 
 
@@ -49,18 +51,30 @@ class Crew:
         return future
 
     def _relay(self) -> None:
-        with suppress(Empty, OSError, EOFError, pickle.PickleError), _launch() as process:
-            _ask(process, self._prepare)
-            known = None
+        """Until no job comes, or a process fails to start. One that fails later is replaced."""
+        with suppress(Empty, OSError, EOFError, pickle.PickleError):
             while True:
-                future, task, problem, job = self._jobs.get(timeout=IDLE_SECONDS)
-                if future.set_running_or_notify_cancel():
-                    try:
-                        future.set_result(_ask(process, (task, problem is known or problem, job)))
-                    except Exception as error:
-                        future.set_exception(error)
-                        return
-                    known = problem
+                process = _launch()
+                atexit.register(kill := process.kill)
+                try:
+                    _ask(process, self._prepare)
+                    self._feed(process)
+                finally:
+                    kill()  # A fork of this process may hold its pipe open.
+                    atexit.unregister(kill)
+                    process.communicate()
+
+    def _feed(self, process: subprocess.Popen[bytes]) -> None:
+        known = None
+        while True:
+            future, task, problem, job = self._jobs.get(timeout=IDLE_SECONDS)
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(_ask(process, (task, problem is known or problem, job)))
+                except Exception as error:
+                    future.set_exception(error)
+                    return
+                known = problem
 
 
 crew_of = cache(Crew)
@@ -74,6 +88,9 @@ def _launch() -> subprocess.Popen[bytes]:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,  # A failed job is run again by the search, which shows why.
+        bufsize=_WHOLE_MESSAGE,  # Each piece would have to wait for Python's lock.
+        pipesize=_WHOLE_MESSAGE,
+        start_new_session=True,  # Ctrl-C is for the search alone.
         env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
     )
 

@@ -14,13 +14,13 @@ import numpy as np
 
 from lawfit.fitting import Loss
 from lawfit.formula import Expr, Floats, evaluate, name, walk
+from lawfit.kernels import EXACT
 from lawfit.search.knowledge import Knowledge
 
 if TYPE_CHECKING:
     from lawfit.search.pools import Pool
 
 Stop = Literal["exact", "noise", "time", "evaluations", "interrupted", "finished"]
-EXACT = 1e-22  # a formula that leaves less than this share of the variance is exact
 
 
 @dataclass(frozen=True, eq=False)

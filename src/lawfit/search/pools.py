@@ -9,7 +9,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol, TypeVar
@@ -19,6 +19,7 @@ from lawfit.fitting.prediction import usable_cores
 from lawfit.search.crew import Crew, crew_of
 from lawfit.search.method import Method, Problem
 
+MOST_HELPERS = 3  # processes; the caller's own share of the work would hold back more
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
@@ -57,7 +58,7 @@ class Cores:
     """Helpers take jobs in order. Rather than wait, the caller does those that none has begun."""
 
     # These are the same on any number of cores, so that a seed repeats.
-    depth, job_seconds, own_share = 4, 0.06, 1 / 3
+    depth, job_seconds, own_share = 6, 0.06, 1 / 3
 
     def __init__(
         self, problem: Problem, workers: int = 1, helpers: ThreadPoolExecutor | Crew | None = None
@@ -81,7 +82,7 @@ class Cores:
             ticket.do_here()
         return ticket.future.result()
 
-    def cancel(self) -> None:
+    def close(self) -> None:
         for ticket in self._tickets:
             ticket.future.cancel()
 
@@ -93,6 +94,7 @@ class Cluster:
         if not client.nthreads():
             raise InputError("The Dask cluster has no workers. Start some, or wait for them.")
         self._client, self._here, self._threads, self._counted = client, problem, 0, -math.inf
+        self._futures: list[Any] = []
         # As a task's result, not scattered data, Dask can restore it if its holder dies.
         self._problem = client.submit(_itself, problem, pure=False)
 
@@ -118,15 +120,25 @@ class Cluster:
     def submit(self, task: Callable[[Problem, Job], Result], job: Job) -> Callable[[], Result]:
         from distributed import KilledWorker
 
-        future = self._client.submit(task, self._problem, job, pure=False)
+        self._futures.append(future := self._client.submit(task, self._problem, job, pure=False))
 
         def result() -> Any:
+            self._futures.remove(future)
             try:
                 return future.result()
             except KilledWorker:
                 return task(self._here, job)
 
         return result
+
+    def close(self) -> None:
+        """Let the running jobs end, since a cluster that is closed under them logs warnings."""
+        from distributed import wait
+
+        unfinished, running = [f for f in self._futures if not f.done()], self.workers
+        self._client.cancel(unfinished[running:])
+        with suppress(TimeoutError):
+            wait(unfinished[:running], timeout=2 * self.job_seconds)
 
 
 def _itself(problem: Problem) -> Problem:
@@ -138,19 +150,18 @@ def pool_for(problem: Problem, method: Method, n_jobs: int, client: Any) -> Iter
     workers = n_jobs if n_jobs > 0 else max(1, usable_cores() + 1 + n_jobs)
     # A child process is someone's worker already; a frozen program cannot start a plain Python.
     is_child = multiprocessing.current_process().name != "MainProcess"
-    alone = (n_jobs < 0 and is_child) or hasattr(sys, "frozen")
+    alone = workers == 1 or (n_jobs < 0 and is_child) or hasattr(sys, "frozen")
+    pool: Cluster | Cores
     with ExitStack() as stack:
         if client is not None:
-            yield Cluster(problem, client)
-        elif workers == 1 or alone:
-            yield Cores(problem)
+            pool = Cluster(problem, client)
+        elif alone:
+            pool = Cores(problem)
+        elif prepare := type(method).prepare_process:
+            crew = crew_of(prepare, min(workers - 1, MOST_HELPERS))
+            crew.muster()
+            pool = Cores(problem, workers, crew)
         else:
-            helpers: ThreadPoolExecutor | Crew
-            if (prepare := type(method).prepare_process) is None:
-                helpers = stack.enter_context(ThreadPoolExecutor(workers - 1, "lawfit"))
-            else:
-                helpers = crew_of(prepare, min(workers, Cores.depth) - 1)
-                helpers.muster()
-            pool = Cores(problem, workers, helpers)
-            stack.callback(pool.cancel)
-            yield pool
+            threads = stack.enter_context(ThreadPoolExecutor(workers - 1, "lawfit"))
+            pool = Cores(problem, workers, threads)
+        yield stack.enter_context(closing(pool))

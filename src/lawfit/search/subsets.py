@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lawfit.formula import Floats
-from lawfit.search.method import EXACT
+from lawfit.kernels import EXACT
 
 EXHAUSTIVE = 12  # terms; every subset of a pool this small is tried
 DEPENDENT = 1e-18  # a term with less of its squares outside the others' span adds only rounding

@@ -15,6 +15,7 @@ from lawfit.search.method import Budget, Problem, Round
 from lawfit.search.pools import Pool
 
 BRISK = 8000  # evaluations a second, which a voyage seldom reaches
+LANDING = 20  # evaluations kept back for home to fit what a voyage has found
 
 
 class Auto:
@@ -37,11 +38,11 @@ class Auto:
             return budget.evaluations_left - sum(allowance for _, allowance in away)
 
         while True:
-            while fleet.may_sail and len(away) < pool.depth and spare() > 0:
+            while fleet.may_sail and len(away) < pool.depth and spare() > 2 * LANDING:
                 allowance = math.ceil(min(most, spare() / 2))
                 voyage = fleet.next_voyage(pool.job_seconds, allowance)
-                away.append((pool.submit(sail, voyage), allowance))
-            if not fleet.may_sail:
+                away.append((pool.submit(sail, voyage), allowance + LANDING))
+            if fleet.home.memory.is_exact:
                 away.clear()
             log = away.popleft()[0]() if away else None
             yield fleet.turn_at_home(log, spare(), pool.own_share)

@@ -9,7 +9,7 @@ from random import Random
 
 import numpy as np
 
-from lawfit.kernels.fitting import FLOOR
+from lawfit.kernels import EXACT
 from lawfit.search.auto.language import Survey
 from lawfit.search.auto.model import Sum
 from lawfit.search.method import description_length
@@ -38,7 +38,7 @@ class Entry:
 
     def promise(self, noisy: bool) -> float:
         """Lower is better. Short of the noise, this is so harsh on price that length loses."""
-        return self.length if noisy else self.survey.price + 3 * math.log(self.loss + FLOOR)
+        return self.length if noisy else self.survey.price + 3 * math.log(self.loss + EXACT)
 
 
 class Archive:
@@ -66,7 +66,7 @@ class Archive:
     def is_new(self, entry: Entry) -> bool:
         """Whether it is more than a repeat of the entry with its skeleton."""
         known = self.entries.get(entry.survey.skeleton)
-        return known is None or entry.loss < known.loss * (1 - 0.5 / self.rows) - FLOOR
+        return known is None or entry.loss < known.loss * (1 - 0.5 / self.rows) - EXACT
 
     def add(self, entry: Entry) -> None:
         known = self.entries.get(entry.survey.skeleton)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from lawfit.kernels.fitting import FLOOR
+from lawfit.kernels import EXACT
 from lawfit.kernels.screening import Screen
 from lawfit.search.auto.aimed import grown, waved
 from lawfit.search.auto.archive import NEARLY_EXACT, ROUGH, Entry
@@ -52,7 +52,7 @@ class Breeder:
         return list(filter(self.language.keeps_template, children)), sum(b[1] for b in broods)
 
     def _pruned(self, parent: Parent, entry: Entry) -> Brood | None:
-        exact, new = entry.loss < FLOOR, not entry.effort
+        exact, new = entry.loss < EXACT, not entry.effort
         if exact or (new and entry.loss < NEARLY_EXACT):
             chance = 1.0 if new else 0.5
         else:
@@ -65,7 +65,7 @@ class Breeder:
 
     def _recast(self, parent: Parent, entry: Entry) -> Brood | None:
         """As a whole, or else in some part; unless all its quantities have been tried there."""
-        rng, exact = self.rng, entry.loss < FLOOR
+        rng, exact = self.rng, entry.loss < EXACT
         chance = 0.6 if not entry.beaten and entry.loss < 0.1 else 0.1
         sites = parent.sites[:1] * (exact or rng.random() < chance)
         if exact or rng.random() < 0.1:
@@ -77,7 +77,7 @@ class Breeder:
         self, parent: Parent, entry: Entry, menu: Menu, evidence: float, count: int
     ) -> Brood:
         rng, offered = self.rng, self.language.offered
-        if entry.loss < FLOOR:
+        if entry.loss < EXACT:
             return [], 0
         if "sin" in offered and rng.random() < 0.1 + 0.5 / len(offered) ** 1.5:
             return waved(parent, menu, self.phases, self.screen, rng)
@@ -87,7 +87,7 @@ class Breeder:
         suits = self.direct and not self.language.parts and entry.beaten < 2
         best = self.memory.archive.best
         whole = entry.loss < 10 * best.loss or columns_of(entry.model) == columns_of(best.model)
-        if suits and whole and FLOOR < entry.loss < 0.5 and self.rng.random() < 0.4:
+        if suits and whole and EXACT < entry.loss < 0.5 and self.rng.random() < 0.4:
             yield multiplied(parent, menu, self.language, self.memory)
             for _ in range(QUESTS):
                 yield pursued(parent, menu, self.language, self.memory)

@@ -57,12 +57,11 @@ CURVES = (
 _WEIGHTS = [curve.weight for curve in CURVES]
 
 
-def curves_of(language: Language, rng: Random) -> list[Curve]:
-    """Those that the language allows, and the functions that the user added."""
-    extras = [
-        Curve(language.call(label, (column(0),), rng), 3, (1.0,)) for label in language.extras
-    ]
-    return [curve for curve in CURVES if language.allows((curve.base,))] + extras
+def curves_of(language: Language) -> list[Curve]:
+    """Those that the language allows, and the user's own functions of one argument."""
+    own = [label for label in language.extras if len(language.functions[label].arguments) == 1]
+    allowed = [curve for curve in CURVES if language.allows((curve.base,))]
+    return allowed + [Curve(apply(label, column(0)), 3, (1.0,)) for label in own]
 
 
 def random_shape(

@@ -215,7 +215,7 @@ def multiply_out(bench: Bench) -> Sum | None:
     if base.name != BRACKETS or power < 0.9:
         return None
     rest = bench.site.terms[0].times(Term((), ((base, 1.0),)), -1)
-    return bench.put(*(rest.times(term).scaled(term.coefficient) for term in base.args[0]))
+    return bench.put(*map(rest.product, base.args[0]))
 
 
 def bump(bench: Bench) -> Sum | None:

@@ -49,7 +49,8 @@ class Factors:
     def completed(self, shape: Term) -> Term:
         """The shape times the powers of the given factors, and a coefficient, that serve best."""
         rest = self.wanted - self.logs_of(self.language.values(shape, self.columns))
-        product, powers = ONE.times(shape), (np.nan_to_num(rest) @ self.solver).tolist()
+        powers = np.nan_to_num(rest @ self.solver, posinf=0, neginf=0).tolist()
+        product = ONE.times(shape)
         for factor, power, values in zip(self.given, powers, self.values, strict=False):
             whole = (
                 self.language.style.whole or abs(power - round(power)) < NEAR or values.min() < 0

@@ -31,6 +31,8 @@ from lawfit.search.templates import match
 MANY_DECADES = 4  # Squared error would see only the largest rows of such a target.
 HEAD_START = 0.25 * SECOND  # Home alone finds most simple laws sooner.
 GROUPED_VOYAGE = SECOND
+# So few new candidates for so much effort mean that the options leave nothing else to try.
+EXHAUSTED_EVALUATIONS, EXHAUSTED = 300, 1.5 * SECOND
 FIRST_TURN = 0.002 * SECOND  # Most laws are found in the first few, so they start short.
 
 
@@ -51,7 +53,9 @@ class Fleet:
         self.tries: Counter[object] = Counter()  # of each lens and style
         self.noisy = False
         self.effort = self.improved_at = 0.0
+        self.owed = 0.0  # to home; it is negative after a turn that overran
         self.record = math.inf
+        self.evaluations, self.pace_from = 0, 0.0  # since that effort
 
     def _voyage(self, view: View, inbox: list[Sum], length: float = math.inf) -> Voyage:
         memory = Memory(Archive(view.rows(self.problem)), Random(self.rng.getrandbits(64)))
@@ -104,18 +108,25 @@ class Fleet:
     def turn_at_home(self, log: Log | None, evaluations: float, share: float) -> Round:
         """Take in a voyage's news, then search for a share of the effort that it spent."""
         home, spent, began = self.home, 0, self.home.memory.effort
-        home.effort = min(FIRST_TURN + self.effort / 4, 0.05 * SECOND)
         if log:
             home.inbox += log.news
-            home.effort, spent = share * log.effort, log.evaluations
+            self.owed, spent = max(self.owed, -0.05 * SECOND) + share * log.effort, log.evaluations
             self.effort += log.effort
             if log.voyage:
                 self.in_port.append(log.voyage)
             elif log.length == GROUPED_VOYAGE:
                 self.grouped = False
-        home.evaluations, home.memory.noisy = evaluations - spent, self.noisy
+        else:
+            self.owed = min(FIRST_TURN + self.effort / 4, 0.05 * SECOND)
+        home.effort, home.evaluations, home.memory.noisy = (
+            self.owed,
+            evaluations - spent,
+            self.noisy,
+        )
         spent += home.take_turn(self.problem)
         self.effort += home.memory.effort - began
+        self.owed -= home.memory.effort - began
+        self.evaluations += spent
         return self._report(spent)
 
     def _report(self, evaluations: int) -> Round:
@@ -192,4 +203,8 @@ class Fleet:
         patience = SECOND * (0.3 + doubt + (best.loss > 0.5)) / (1 + self.problem.absolute)
         if self.noisy and self.effort - self.improved_at > patience:
             return "noise"
+        if self.effort > self.pace_from + EXHAUSTED:
+            if self.evaluations < EXHAUSTED_EVALUATIONS and self.improved_at < self.pace_from:
+                return "finished"
+            self.evaluations, self.pace_from = 0, self.effort
         return None

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lawfit.kernels.fitting import FLOOR, Plan, fit_batch
+from lawfit.kernels import EXACT
+from lawfit.kernels.fitting import Plan, fit_batch
 from lawfit.kernels.tape import FREE, Batch, Reals
 from lawfit.kernels.workspace import Workspace
 from lawfit.search.auto.archive import NEARLY_EXACT, ROUGH, Entry
@@ -79,7 +80,7 @@ class Island:
         while (
             archive.entries and memory.evaluations < last_evaluation and memory.effort < last_effort
         ):
-            if (best := archive.best).loss >= FLOOR:
+            if (best := archive.best).loss >= EXACT:
                 self.expand(self._next_parent())
             elif memory.is_settled:
                 break
@@ -123,15 +124,13 @@ class Island:
         evidence, freedom = self._evidence(entry), self.breeder.freedom(entry.model)
         rows = min(self.rows, max(FEW_ROWS, int(evidence)))
         part = rng.randrange(len(self.menus)) if self.language.parts else None
-        parent = Parent(entry.model, self.language, freedom, self.work, rows, part)
-        if not parent.loss < 100 * (entry.loss + FLOOR):  # Tidying has lost it too many digits.
+        steady = memory.noisy and self.rows > 2 * FEW_ROWS and entry.loss < 1.2 * archive.best.loss
+        parent = Parent(entry.model, self.language, freedom, self.work, rows, part, steady)
+        if not parent.loss < 100 * (entry.loss + EXACT):  # Tidying has lost it too many digits.
             archive.remove(entry)
             return
-        parent.steady = (
-            memory.noisy and self.rows > 2 * FEW_ROWS and entry.loss < 1.2 * archive.best.loss
-        )
         # Children are first judged on a few rows, which may be easier or harder than the rest.
-        handicap = max(parent.loss_on(min(rows, FEW_ROWS)) / (entry.loss + FLOOR), 0.2)
+        handicap = max(parent.loss_on(min(rows, FEW_ROWS)) / (entry.loss + EXACT), 0.2)
         children, spent = self.breeder.children(parent, entry, self.menus[part or 0], evidence)
         memory.effort += spent + 8 * PYTHON_EFFORT
 
@@ -143,7 +142,7 @@ class Island:
                 candidates.append(Encoded(child, self.language, chosen))
                 bar = 1.1 * archive.bar(min(price - 10, entry.price + 6))
                 bar = min(bar, entry.loss) if price > entry.price + 12 else bar
-                bars.append(bar * handicap + 100 * FLOOR)
+                bars.append(bar * handicap + 100 * EXACT)
         self.fit(candidates, evidence, bars)
         archive.charge(entry, memory.effort - began)
 
@@ -166,12 +165,12 @@ class Island:
         hopeful: list[Sum] = []
         plan = Plan(min(self.rows, FEW_ROWS), 20, float(evidence), False)
         for candidate, constants, loss, _ in self._fitted(candidates[:count], plan, bars):
-            if bars and loss > FLOOR and not self._is_news(candidate.hoped_price(constants), loss):
+            if bars and loss > EXACT and not self._is_news(candidate.hoped_price(constants), loss):
                 continue
             entry = self._entry(candidate.decode(constants), loss, capped=bool(bars))
             if entry and archive.is_new(entry):
                 archive.add(entry)
-                if entry.loss < archive.bar(entry.price * HOPE, 2) + FLOOR:
+                if entry.loss < archive.bar(entry.price * HOPE, 2) + EXACT:
                     hopeful += dict.fromkeys((entry.model, tied(entry.model)))
 
         plan, freedom = Plan(self.rows, 8, float(self.rows), True), Freedom(coefficients=True)
@@ -195,7 +194,7 @@ class Island:
         ends, free = batch.constant_ends.tolist(), (batch.roles[:, FREE] > 0).tolist()
         for k, loss, start, end in zip(kept, losses.tolist(), ends, ends[1:], strict=False):
             if loss < math.inf:
-                rounded = free[start:end] != candidates[k].tape.roles[FREE::4] or loss < FLOOR
+                rounded = free[start:end] != candidates[k].tape.roles[FREE::4] or loss < EXACT
                 yield candidates[k], batch.constants[start:end].tolist(), loss, rounded
 
     def _is_news(self, price: float, loss: float) -> bool:
@@ -211,14 +210,15 @@ class Island:
         if not (model := tidy(fitted, self.language)):
             return None
         survey = self.language.survey(model)
+        may_be_long = survey.price > 100 or self.language.parts or self.language.extras
         if (
             survey.constants > self.most_constants
-            or (capped and survey.price > 2 * self.reach and loss > FLOOR)
-            or loss >= self.archive.bar(survey.price * HOPE) + FLOOR
-            or (survey.price > 100 and not Encoded(model, self.language, Freedom()).tape.fits)
+            or (capped and survey.price > 2 * self.reach and loss > EXACT)
+            or loss >= self.archive.bar(survey.price * HOPE) + EXACT
+            or (may_be_long and not Encoded(model, self.language, Freedom()).tape.fits)
         ):
             return None
         if self.vet:
-            self.memory.effort += 3 * PYTHON_EFFORT
+            self.memory.effort += (3 + survey.price / 20) * PYTHON_EFFORT
             survey, loss = self.vet(model, survey, loss)
         return self.archive.entry(model, survey, loss) if loss < math.inf else None

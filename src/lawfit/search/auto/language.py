@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from random import Random
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from lawfit.search.auto.prices import (
     EXPONENTS,
     fitted_exponent_price,
 )
+from lawfit.search.auto.units import values_of
 from lawfit.search.knowledge import Knowledge
 
 
@@ -136,11 +137,9 @@ class Language:
         args.insert(rng.randrange(count), first)  # type: ignore[arg-type]
         return Term((), ((Call(label, tuple(args)), 1.0),))
 
-    def values(self, term: Term, columns: Reals) -> Any:
-        """Of a term that is not fresh. A constant gives one number."""
-        values: Any = term.coefficient
-        for index, power in term.powers:
-            values = values * columns[index] ** power
+    def values(self, term: Term, columns: Reals) -> Reals:
+        """Of a term that is not fresh."""
+        values = term.coefficient * values_of(term, columns)
         for (label, args), power in term.calls:
             inside = [sum([self.values(each, columns) for each in arg]) for arg in args]
             if label:

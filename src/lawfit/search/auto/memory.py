@@ -6,8 +6,8 @@ import math
 from dataclasses import dataclass, field
 from random import Random
 
+from lawfit.kernels import EXACT
 from lawfit.search.auto.archive import Archive
-from lawfit.search.method import EXACT
 
 
 @dataclass

@@ -41,6 +41,9 @@ class Term(NamedTuple):
     def scaled(self, factor: float) -> Term:
         return Term(self.powers, self.calls, self.coefficient * factor, self.fresh)
 
+    def product(self, other: Term) -> Term:
+        return self.times(other).scaled(other.coefficient)
+
     def times(self, other: Term, power: float = 1.0) -> Term:
         """With the factors of `other`, but not its coefficient, multiplied in."""
         powers, calls = dict(self.powers), dict(self.calls)

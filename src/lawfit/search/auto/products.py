@@ -8,6 +8,7 @@ from functools import reduce
 
 import numpy as np
 
+from lawfit.kernels import EXACT
 from lawfit.kernels.tape import Reals
 from lawfit.search.auto.atoms import Menu
 from lawfit.search.auto.factors import Factors
@@ -15,7 +16,6 @@ from lawfit.search.auto.language import Language
 from lawfit.search.auto.memory import Memory
 from lawfit.search.auto.model import ONE, Sum, Term, column, columns_of
 from lawfit.search.auto.sites import Brood, Parent
-from lawfit.search.method import EXACT
 
 ROWS, BEAM, DEPTH, CHILDREN = 96, 150, 4, 6
 MOST_BASES = 70

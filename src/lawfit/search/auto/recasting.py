@@ -45,7 +45,7 @@ def recast(parent: Parent, site: Site, language: Language, memory: Memory) -> Br
             break
     else:
         return None
-    columns, curves = parent.columns[:, :ROWS], curves_of(language, rng)
+    columns, curves = parent.columns[:, :ROWS], curves_of(language)
     factors = Factors(beside, language, columns, *parent.wish(site, ROWS))
     values = language.values(quantity, columns)
     scales = _SCALES * rng.uniform(1, 1.27) / np.median(np.abs(values))

@@ -26,15 +26,17 @@ def rewritten(parent: Parent) -> list[Sum]:
 
 
 def _opened(total: Sum) -> Sum:
-    """With plain brackets multiplied out, one level deep."""
-    terms: list[Term] = []
-    for term in total:
+    """With plain brackets multiplied out, while it stays short, and like terms added up."""
+    waiting, done = list(total), dict[Term, float]()
+    while waiting:
+        term = waiting.pop()
         base = next((f for f, power in term.calls if f.name == BRACKETS and power == 1), None)
-        rest = term.times(Term((), ((base, 1.0),)), -1) if base else term
-        terms += [
-            rest.times(each).scaled(each.coefficient) for each in (base.args[0] if base else (ONE,))
-        ]
-    return tuple(terms)
+        if base and len(waiting) + len(done) < FACTORISED_TERMS.stop:
+            waiting += map(term.times(Term((), ((base, 1.0),)), -1).product, base.args[0])
+        else:
+            key = Term(term.powers, tuple(sorted(term.calls)))
+            done[key] = done.get(key, 0.0) + term.coefficient
+    return tuple([term.scaled(coefficient) for term, coefficient in done.items() if coefficient])
 
 
 def _over_one_line(total: Sum) -> Iterator[Sum]:
@@ -44,7 +46,7 @@ def _over_one_line(total: Sum) -> Iterator[Sum]:
         below = Term((), (divisor,))
         inside = divisor[0].args[0] if divisor[0].name == BRACKETS else (ONE.times(below, -1),)
         above = [
-            term.times(part).scaled(part.coefficient)
+            term.product(part)
             for term in total
             for part in ((ONE.times(below, -1),) if divisor in term.calls else inside)
         ]
@@ -81,7 +83,7 @@ def _factorised(total: Sum) -> Iterator[Sum]:
     lowest = powers.min(axis=0)
     powers -= lowest
     simple = np.abs(ratios).max() < 1e4 and np.abs(ratios - ratios.round()).max() < 1e-5
-    if not simple or (powers % 1).any() or powers.max() > 8:
+    if not (simple and letters[1:]) or (powers % 1).any() or powers.max() > 8:
         return
     import sympy
 

@@ -40,8 +40,6 @@ class Site(NamedTuple):
 
 
 class Parent:
-    steady = False  # whether its values are a better guide to the truth than a few rows are
-
     def __init__(
         self,
         model: Sum,
@@ -50,8 +48,9 @@ class Parent:
         work: Workspace,
         rows: int,
         part: int | None = None,
+        steady: bool = False,  # whether its values are nearer the truth than the noisy rows are
     ) -> None:
-        self.model, self.work, self.rows = model, work, rows
+        self.model, self.work, self.rows, self.steady = model, work, rows, steady
         encoded = Encoded(model, language, freedom)
         if not encoded.tape.fits:
             encoded = Encoded(model, language, Freedom())

@@ -14,13 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lawfit.formula import Floats
+from lawfit.kernels import EXACT
 from lawfit.search.auto.model import ONE, Sum, Term, bracket
-from lawfit.search.method import EXACT
 from lawfit.search.subsets import Limits, Subsets, shrink
 
 MOST_TERMS, MOST_EXCHANGED = 32, 10
 TERM_PRICE, LETTER_PRICE = 6.0, 2.5
 DEPENDENT = 1e-13  # Lengths are kept up by subtraction, which cannot resolve less.
+UNUSABLE = 1e9  # as a price
 PATIENCE = 4  # steps in a row that gain no more than noise would
 # A long enough series fits any smooth curve. Past this share of the squares, only a sum counts
 # that would be worse by a cliff without any one of its terms.
@@ -51,7 +52,7 @@ class Regression:
         self.lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
         usable = (self.lengths > 0) & (self.lengths < np.inf)
         self.vectors = np.where(usable[:, None], vectors / self.lengths[:, None], 0.0)
-        self.target, self.prices = y * weights / self.whole, np.where(usable, self.prices, 1e9)
+        self.target, self.prices = y * weights / self.whole, np.where(usable, self.prices, UNUSABLE)
 
     def solutions(self, rival: float) -> list[Sum]:
         """The likeliest few, if they come near the mean squared error `rival`."""
@@ -97,16 +98,16 @@ class Regression:
 
     def _exchanged(self, subset: list[int]) -> list[int]:
         """Under noise, growth may settle for a term that only resembles the true one."""
-        subsets = Subsets(self.vectors.T, self.target, self.prices, self.prices, len(self.target))
-        return subsets.best(subset, self.prices < 1e9, Limits(len(subset) + 1))
+        sizes = np.zeros(len(self.prices))
+        subsets = Subsets(self.vectors.T, self.target, self.prices, sizes, len(self.target))
+        return subsets.best(subset, self.prices < UNUSABLE, Limits(len(subset) + 1))
 
     def _formula(self, subset: tuple[int, ...]) -> Sum:
         _, amounts, squares = next(shrink(self.vectors, self.target, subset))
         above, below, constant = [], [], 1.0
         for k, amount in zip(subset, amounts * self.whole / self.lengths[[*subset]], strict=True):
-            term = ONE.scaled(float(amount))
-            for letter in map(self.letters.__getitem__, self.words[k % len(self.words)]):
-                term = term.times(letter).scaled(letter.coefficient)
+            letters = [self.letters[j] for j in self.words[k % len(self.words)]]
+            term = reduce(Term.product, letters, ONE.scaled(float(amount)))
             if k < len(self.words):
                 above.append(term)
             else:

@@ -50,7 +50,7 @@ class Groups(NamedTuple):
 
 
 def values_of(monomial: Term, columns: Floats) -> Floats:
-    values = np.ones(columns.shape[1])
+    values = np.ones(columns.shape[1:])
     for index, power in monomial.powers:
         values = values * columns[index] ** power
     return values

@@ -204,7 +204,7 @@ def read(formula: Expr, names: Sequence[str]) -> Sum:
         return total[0] if len(total) == 1 else bracket(*total)
 
     def product(left: Sum, right: Sum) -> Sum:
-        return (single(left).times(single(right)).scaled(single(right).coefficient),)
+        return (single(left).product(single(right)),)
 
     def branch(node: Expr, args: list[Sum]) -> Sum:
         u, v = args[0], args[-1]

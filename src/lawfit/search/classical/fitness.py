@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from lawfit.formula import OPERATORS, Expr, Floats, number, simplify, walk
+from lawfit.kernels import EXACT
 from lawfit.kernels.genetics import Trees
 from lawfit.search.classical import settings
 from lawfit.search.classical.leaders import Leaders
 from lawfit.search.classical.population import Brood, Species, score, select
-from lawfit.search.method import EXACT, Candidate, description_length
+from lawfit.search.method import Candidate, description_length
 from lawfit.search.pools import Pool
 
 # Nats, on the scale of the default search's, since guesses compete with the trees.

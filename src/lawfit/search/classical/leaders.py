@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lawfit.search.method import EXACT, Budget, Candidate, Problem, Round, Stop, description_length
+from lawfit.kernels import EXACT
+from lawfit.search.method import Budget, Candidate, Problem, Round, Stop, description_length
 from lawfit.search.residuals import spread
 
 REPORT_SECONDS = 0.08

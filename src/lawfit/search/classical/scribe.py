@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from lawfit.formula import Expr, Floats, fold, join, name, number
+from lawfit.kernels import EXACT
 from lawfit.search.classical.leaders import Leaders
 from lawfit.search.classical.settings import U, V, allows
 from lawfit.search.classical.terms import MOST_POWER, Lexicon, Terms
 from lawfit.search.it import weighted_sum
-from lawfit.search.method import EXACT, Candidate, constant_names, description_length
+from lawfit.search.method import Candidate, constant_names, description_length
 from lawfit.search.subsets import Limits, Subsets, order_nats, triangle_of
 
 INTERCEPT_PRICE = 2.0  # nats
