@@ -87,9 +87,11 @@ class Breeder:
         suits = self.direct and not self.language.parts and entry.beaten < 2
         best = self.memory.archive.best
         whole = entry.loss < 10 * best.loss or columns_of(entry.model) == columns_of(best.model)
-        if suits and whole and EXACT < entry.loss < 0.5 and self.rng.random() < 0.4:
+        exact = entry.loss < EXACT
+        wanted = entry.price > 35 if exact else entry.loss < 0.5 and self.rng.random() < 0.4
+        if suits and whole and wanted:
             yield multiplied(parent, menu, self.language, self.memory)
-            for _ in range(QUESTS):
+            for _ in range(1 if exact else QUESTS):
                 yield pursued(parent, menu, self.language, self.memory)
 
     def _edited(self, parent: Parent, menu: Menu) -> Iterator[Sum]:

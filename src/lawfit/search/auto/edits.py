@@ -15,6 +15,7 @@ from lawfit.search.auto.language import Language
 from lawfit.search.auto.model import (
     BRACKETS,
     ONE,
+    Call,
     Sum,
     Term,
     apply,
@@ -66,8 +67,18 @@ def pruned(parent: Parent) -> list[Sum]:
                 inside = (ONE,) * (base.name == "exp") + base.args[0]
                 children.append(parent.put(site, rest.times(bracket(*inside, power=power))))
             elif len(base.args[0]) == 1:  # sqrt(u^2) is u, if u happens to keep its sign.
-                children.append(parent.put(site, rest.times(base.args[0][0], power)))
+                for inner in dict.fromkeys((base.args[0][0], _turned(base.args[0][0]))):
+                    children.append(parent.put(site, rest.times(inner, power)))
     return children
+
+
+def _turned(term: Term) -> Term:
+    """With the sign changed inside each bracket."""
+    calls = [
+        (base if base.name else Call(BRACKETS, (scale(base.args[0], -1),)), power)
+        for base, power in term.calls
+    ]
+    return term._replace(calls=tuple(calls))
 
 
 def unanchored(parent: Parent) -> Iterator[Sum]:

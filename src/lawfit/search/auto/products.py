@@ -26,7 +26,7 @@ def multiplied(parent: Parent, menu: Menu, language: Language, memory: Memory) -
     """Children that are a power law in the parent's columns, times a few calls."""
     used, noisy, columns = columns_of(parent.model), memory.noisy, parent.columns[:, :ROWS]
     bases = list(dict.fromkeys(_bases(parent, menu, set(used))))
-    if not bases or not memory.is_new(*used, noisy, round(math.log(parent.loss) / 2)):
+    if not bases or not memory.is_new(*used, noisy, round(math.log(parent.loss + EXACT) / 2)):
         return [], 0
     bases = memory.rng.sample(bases, min(len(bases), MOST_BASES))
     wish = parent.wish(parent.sites[0], ROWS)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lawfit.kernels import EXACT
 from lawfit.kernels.tape import Reals
 from lawfit.search.auto.atoms import Menu
 from lawfit.search.auto.language import Language
@@ -56,7 +57,7 @@ def pursued(parent: Parent, menu: Menu, language: Language, memory: Memory) -> B
     steady = lens.applied(around / size, around / size)[0] if rational else None
     values = {letter: language.values(letter, columns) for letter in letters}
     regression = Regression(values, degree, target, weights * trust * np.abs(size), steady)
-    sums = regression.solutions(parent.loss)
+    sums = regression.solutions(parent.loss + 100 * EXACT)
     children: list[Sum] = [(stem.times(bracket(*lens.undo(total))),) for total in sums]
     return children, 2_500_000 + 30 * regression.vectors.size
 

@@ -183,11 +183,16 @@ class _Product:
         elif power.is_integer() or self.opens(total[0]):
             self.take(total[0], power)
         else:
-            size = abs(total[0].coefficient)
-            self.multiply(size, power)
-            self.keep(
-                BRACKETS, ((total[0]._replace(coefficient=total[0].coefficient / size),),), power
-            )
+            self.take_root(total[0], power)
+
+    def take_root(self, term: Term, power: float) -> None:
+        """Only the factors that cannot be negative leave a fractional power."""
+        powers = tuple([item for item in term.powers if not self.language.signed[item[0]]])
+        calls = tuple([item for item in term.calls if self.is_positive(item[0])])
+        outside = Term(powers, calls, abs(term.coefficient))
+        inside = term.times(outside, -1)._replace(coefficient=math.copysign(1, term.coefficient))
+        self.take(outside, power)
+        self.keep(BRACKETS, ((inside,),), power)
 
     def take_joint_power(self, term: Term, power: float) -> None:
         """(x*y)^p has one fitted exponent where x^p * y^p has two."""
