@@ -68,8 +68,8 @@ class Breeder:
         rng, exact = self.rng, entry.loss < EXACT
         chance = 0.6 if not entry.beaten and entry.loss < 0.1 else 0.1
         sites = parent.sites[:1] * (exact or rng.random() < chance)
-        if exact or rng.random() < 0.1:
-            sites += rng.choices(parent.sites, [site.doubt for site in parent.sites])
+        if exact or rng.random() < (0.5 if not entry.beaten and entry.loss < 1e-4 else 0.1):
+            sites += rng.choices(parent.sites, [site.doubt**2 for site in parent.sites])
         broods = (recast(parent, site, self.language, self.memory) for site in sites)
         return next(filter(None, broods), None)
 
@@ -88,10 +88,10 @@ class Breeder:
         best = self.memory.archive.best
         whole = entry.loss < 10 * best.loss or columns_of(entry.model) == columns_of(best.model)
         exact = entry.loss < EXACT
-        wanted = entry.price > 35 if exact else entry.loss < 0.5 and self.rng.random() < 0.4
+        wanted = entry.price > 30 if exact else entry.loss < 0.5 and self.rng.random() < 0.4
         if suits and whole and wanted:
             yield multiplied(parent, menu, self.language, self.memory)
-            for _ in range(1 if exact else QUESTS):
+            for _ in range(QUESTS):
                 yield pursued(parent, menu, self.language, self.memory)
 
     def _edited(self, parent: Parent, menu: Menu) -> Iterator[Sum]:

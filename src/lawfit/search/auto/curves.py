@@ -41,6 +41,7 @@ CURVES = (
     _curve("exp(-0.3*u) - exp(-2*u)", 0.7, 1),
     _curve("exp(u) + exp(-u)", 0.7, -1, 1, -2),
     _curve("exp(u) - exp(-u)", 0.5, 1, -1, 2, -2),
+    _curve("exp(u) - exp(-3*u)", 0.3, 1),
     _curve("log(1 + u)", 1, 1, -1),
     _curve("log(3*u)", 1, 1, -1, 2, -2),
     _curve("log(300*u)", 0.3, 1, -1, 2, -2),

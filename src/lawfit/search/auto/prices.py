@@ -77,4 +77,5 @@ def coefficient_price(value: float) -> float:
 
 def fitted_exponent_price(value: float) -> float:
     """A tiny exponent usually imitates a logarithm, and a huge one an exponential."""
-    return ANY_EXPONENT if 0.2 < abs(value) < 8 else ANY_EXPONENT + 3
+    size = abs(value)
+    return ANY_EXPONENT + (0 if 0.2 < size < 8 else 3 if size < 25 else 9)

@@ -29,7 +29,7 @@ def multiplied(parent: Parent, menu: Menu, language: Language, memory: Memory) -
     if not bases or not memory.is_new(*used, noisy, round(math.log(parent.loss + EXACT) / 2)):
         return [], 0
     bases = memory.rng.sample(bases, min(len(bases), MOST_BASES))
-    wish = parent.wish(parent.sites[0], ROWS)
+    wish = parent.wish(parent.sites[:1], ROWS)
     given = Factors(list(map(column, used)), language, columns, *wish)
     values = np.array([language.values(base, columns) for base in bases])
     options = [(k, p) for k, row in enumerate(values) for p in POWERS[: 6 if row.min() > 0 else 4]]

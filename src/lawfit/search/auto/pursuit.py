@@ -12,10 +12,11 @@ from lawfit.kernels import EXACT
 from lawfit.kernels.tape import Reals
 from lawfit.search.auto.atoms import Menu
 from lawfit.search.auto.language import Language
-from lawfit.search.auto.lenses import LENSES, lens_weights
+from lawfit.search.auto.lenses import LENSES, PLAIN, lens_weights
 from lawfit.search.auto.memory import Memory
 from lawfit.search.auto.model import (
     BRACKETS,
+    ONE,
     Sum,
     Term,
     all_terms,
@@ -46,7 +47,11 @@ def pursued(parent: Parent, menu: Menu, language: Language, memory: Memory) -> B
     columns, y, weights = parent.columns[:, :rows], parent.work.y[:rows], parent.work.weights[:rows]
     around = parent.values(parent.root) if parent.steady else y  # where the lens is made straight
     for _ in range(DRAWS):
-        stem, letters, label, degree, rational = _quest(parent, around, menu, language, memory.rng)
+        if parent.loss < 100 * EXACT:
+            quest = _partial_fractions(parent, language, memory.rng)
+        else:
+            quest = _quest(parent, around, menu, language, memory.rng)
+        stem, letters, label, degree, rational = quest
         words = language.survey((stem, *letters)).skeleton
         if memory.is_new(words, list(LENSES).index(label), degree, rational, rows > 128):
             break
@@ -80,9 +85,23 @@ def _quest(parent: Parent, y: Reals, menu: Menu, language: Language, rng: Random
     letters += _calls(parent, others, menu, LENSES[lens].needs, rng)
     letters = list(dict.fromkeys(letters))[:MOST_LETTERS]
     room = min(rng.choice((150, 1200, 1200)), MOST_CELLS // len(y))
-    degree = 2 + sum(math.comb(len(letters) + k, k) <= room for k in range(3, HIGHEST_DEGREE + 1))
+    degree = _degree(len(letters), room)
     rational = BRACKETS in language.offered and rng.random() < 0.5
     return Quest(stem.scaled(sign if LENSES[lens].even else 1), letters, lens, degree, rational)
+
+
+def _partial_fractions(parent: Parent, language: Language, rng: Random) -> Quest:
+    """An exact formula may be shorter as a sum over its own denominators."""
+    used = columns_of(parent.model)
+    letters = [column(j) for j in used] + [column(j, -1.0) for j in used if language.positive[j]]
+    letters += [Term((), (call,)) for term in parent.model for call in term.calls if call[1] < 0]
+    degree = _degree(len(letters), rng.choice((50, 150, 400)))
+    return Quest(ONE, letters[:MOST_LETTERS], PLAIN, degree, rational=False)
+
+
+def _degree(letters: int, room: int) -> int:
+    """The highest at which there is room for all products, but at least 2."""
+    return 2 + sum(math.comb(letters + k, k) <= room for k in range(3, HIGHEST_DEGREE + 1))
 
 
 def _split(model: Sum, width: int, rng: Random) -> tuple[Term, list[int]]:

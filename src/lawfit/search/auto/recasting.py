@@ -29,15 +29,17 @@ _SCALES = np.geomspace(0.04, 12, 48) * np.resize([1, -1], 48)
 def recast(parent: Parent, site: Site, language: Language, memory: Memory) -> Brood | None:
     """Children with another curve, at this site, of its likeliest quantity not yet tried there."""
     rng, noisy = memory.rng, memory.noisy
-    place = language.survey(parent.put(site, ONE)).skeleton
+    sites = parent.with_kin(site)
+    terms = tuple([term for each in sites for term in each.terms])
+    place = language.survey(parent.put_for(sites, ONE)).skeleton
 
     def unlikeliness(quantity: Term) -> float:
         return (
             language.survey((quantity,)).price - 9 * len(columns_of((quantity,))) + 4 * rng.random()
         )
 
-    for quantity in sorted(dict.fromkeys(_quantities(site.terms)), key=unlikeliness):
-        beside = _beside(quantity, site, language)
+    for quantity in sorted(dict.fromkeys(_quantities(terms)), key=unlikeliness):
+        beside = _beside(quantity, terms, language)
         calls = [factor for factor in beside if factor.calls]
         if memory.is_new(
             place, language.survey((quantity, *calls)).skeleton, noisy, rng.randrange(TRIES)
@@ -46,7 +48,7 @@ def recast(parent: Parent, site: Site, language: Language, memory: Memory) -> Br
     else:
         return None
     columns, curves = parent.columns[:, :ROWS], curves_of(language)
-    factors = Factors(beside, language, columns, *parent.wish(site, ROWS))
+    factors = Factors(beside, language, columns, *parent.wish(sites, ROWS))
     values = language.values(quantity, columns)
     scales = _SCALES * rng.uniform(1, 1.27) / np.median(np.abs(values))
     grid = np.outer(scales, values)[None]
@@ -58,7 +60,9 @@ def recast(parent: Parent, site: Site, language: Language, memory: Memory) -> Br
     matches = sorted(each for each in map(match, curves) if each[0] < math.inf)
     matches[CLOSEST:] = sorted(matches[CLOSEST:], key=lambda m: rng.expovariate(m[1].weight))
     shapes = [c.of(quantity.scaled(scale), p) for _, c, scale, p in matches[: CLOSEST + OTHERS]]
-    children = [parent.put(site, factors.completed(s)) for s in shapes if language.allows((s,))]
+    children = [
+        parent.put_for(sites, factors.completed(s)) for s in shapes if language.allows((s,))
+    ]
     return children, (60_000 + 50 * grid.size) * len(curves)
 
 
@@ -95,16 +99,16 @@ def _rounded(term: Term) -> Term:
     return ONE.times(Term(tuple(powers), tuple(calls)))
 
 
-def _beside(quantity: Term, site: Site, language: Language) -> list[Term]:
+def _beside(quantity: Term, total: Sum, language: Language) -> list[Term]:
     """The factors that may stand beside a curve of the quantity, to any power."""
-    inside, lead = set(columns_of((quantity,))), max(site.terms, key=lambda term: len(term.powers))
+    inside, lead = set(columns_of((quantity,))), max(total, key=lambda term: len(term.powers))
     calls = []
     for base, _ in lead.calls:
         parts = [apply("exp", term) for term in base.args[0]] if base.name == "exp" else []
         calls += parts or [Term((), ((base, 1.0),))]
     powered = dict(lead.powers) | dict(quantity.powers)
     return [
-        *(column(j) for j in columns_of(site.terms) if language.positive[j] or j in powered),
+        *(column(j) for j in columns_of(total) if language.positive[j] or j in powered),
         *(call for call in calls if inside.isdisjoint(columns_of((call,)))),
         *(Term((), ((base, 1.0),)) for base, _ in quantity.calls),
     ]

@@ -13,7 +13,7 @@ from lawfit.kernels.tape import Batch, Reals
 from lawfit.kernels.workspace import Workspace
 from lawfit.search.auto.encoding import Encoded, Freedom, SumPlace, TermPlace
 from lawfit.search.auto.language import Language
-from lawfit.search.auto.model import BRACKETS, Call, Path, Sum, Term, bracket, replace
+from lawfit.search.auto.model import BRACKETS, Call, Path, Sum, Term, bracket, columns_of, replace
 from lawfit.search.auto.prices import EXPONENTS
 
 Brood = tuple[list[Sum], int]  # children, and the effort that making them took
@@ -84,6 +84,19 @@ class Parent:
                 for a, (arg, arg_place) in enumerate(zip(base.args, inside.args, strict=True)):
                     yield from self._sites(arg, arg_place, (*path, (t, c, a)), base.name)
 
+    def with_kin(self, site: Site) -> list[Site]:
+        """A term and its neighbours in the same columns: together they may be one function."""
+        if site.place is None:
+            return [site]
+        terms = [other for other in self.sites if other.place and other.path == site.path]
+        return [other for other in terms if columns_of(other.terms) == columns_of(site.terms)]
+
+    def put_for(self, sites: list[Site], term: Term) -> Sum:
+        model = self.model
+        for site in sites[:0:-1]:
+            model = replace(model, site.path, site.start, site.stop, ())
+        return replace(model, sites[0].path, sites[0].start, sites[0].stop, (term,))
+
     def values(self, register: int) -> Reals:
         return self.work.registers[register, : self.rows]
 
@@ -91,9 +104,10 @@ class Parent:
     def columns(self) -> Reals:
         return self.work.registers[1 : 1 + self.work.first // 2, : self.rows]
 
-    def wish(self, site: Site, rows: int) -> tuple[Reals, Reals]:
-        """The values that the site should have, to first order, and how much each row matters."""
-        values, pull = self.values(site.register)[:rows], self.pull(site.register)[:rows]
+    def wish(self, sites: list[Site], rows: int) -> tuple[Reals, Reals]:
+        """What the sites should add up to, to first order, and how much each row matters."""
+        values = np.sum([self.values(site.register)[:rows] for site in sites], axis=0)
+        pull = self.pull(sites[0].register)[:rows]
         return values if self.steady else values + self._errors(len(values)) / pull, np.abs(pull)
 
     def pull(self, register: int) -> Reals:

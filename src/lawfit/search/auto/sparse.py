@@ -25,7 +25,7 @@ UNUSABLE = 1e9  # as a price
 PATIENCE = 4  # steps in a row that gain no more than noise would
 # A long enough series fits any smooth curve. Past this share of the squares, only a sum counts
 # that would be worse by a cliff without any one of its terms.
-SERIES, CLIFF = 1e-6, 1e5
+SERIES, CLIFF = 1e-4, 3e3
 EVIDENCE = 30  # rows' worth of fit to weigh against a price, while errors are systematic
 
 
@@ -39,7 +39,7 @@ class Regression:
         sizes = [float(np.abs(values).mean()) or 1.0 for values in letters.values()]
         self.letters = [ONE, *(term.scaled(1 / s) for term, s in zip(letters, sizes, strict=True))]
         table = np.vstack([np.ones(len(y)), *map(np.divide, letters.values(), sizes)])
-        self.words = _words(len(letters), degree)
+        self.words, self.sizes = _words(len(letters), degree), np.abs(y)
         vectors = reduce(np.multiply, (table[places] for places in self.words.T))
         self.means = vectors.mean(axis=1)
         self.prices = TERM_PRICE + LETTER_PRICE * (self.words > 0).sum(axis=1)
@@ -73,9 +73,10 @@ class Regression:
         ]
         steps += np.flatnonzero(squares[1:] > CLIFF * squares[:-1]).tolist()
         found = [subsets[k] for k in steps if squares[k] * self.whole**2 / rows < 3 * rival]
-        if found and len(found[0]) <= MOST_EXCHANGED and squares[steps[0]] > SERIES:
+        if found and len(found[0]) <= MOST_EXCHANGED and squares[steps[0]] > SERIES / 100:
             found.append(self._exchanged(found[0]))
-        return [self._formula(subset) for subset in dict.fromkeys(map(tuple, found)) if subset]
+        distinct = [subset for subset in dict.fromkeys(map(tuple, found)) if subset]
+        return [self._formula(subset) for subset in distinct if not self._has_false_pole(subset)]
 
     def _grown(self, start: list[int], most: int) -> list[int]:
         """Orthogonal least squares (Chen, Billings and Luo 1989)."""
@@ -101,6 +102,13 @@ class Regression:
         sizes = np.zeros(len(self.prices))
         subsets = Subsets(self.vectors.T, self.target, self.prices, sizes, len(self.target))
         return subsets.best(subset, self.prices < UNUSABLE, Limits(len(subset) + 1))
+
+    def _has_false_pole(self, subset: tuple[int, ...]) -> bool:
+        """Whether Q passes through 0 where y stays tame, as in (x^6 - 1)/(x - 1)."""
+        amounts = next(shrink(self.vectors, self.target, subset))[1]
+        below = amounts * (np.array(subset) >= len(self.words))
+        q = np.nan_to_num(1 - below @ self.vectors[[*subset]] / self.target, nan=1.0)
+        return bool(q.min() < 0 and self.sizes[np.abs(q).argmin()] < np.quantile(self.sizes, 0.8))
 
     def _formula(self, subset: tuple[int, ...]) -> Sum:
         _, amounts, squares = next(shrink(self.vectors, self.target, subset))

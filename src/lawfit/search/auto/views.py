@@ -32,6 +32,7 @@ STYLES = {  # with how often to try each
     Style(("log",), depth=1, whole=True): 1.0,
     Style(("", "exp", "log"), depth=3, whole=True): 1.0,
     Style(("", "sin", "cos"), depth=2, whole=True): 2.0,
+    Style(("sin", "cos"), depth=1, whole=True): 1.0,
 }
 Choice = TypeVar("Choice")
 _GROUNDS: WeakKeyDictionary[Problem, Ground] = WeakKeyDictionary()
