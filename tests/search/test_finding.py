@@ -180,3 +180,9 @@ def test_a_time_limit_ends_the_search():
 def test_a_mistake_names_its_cause(target, options, message):
     with pytest.raises(lawfit.InputError, match=message):
         find(target, EXAMPLES / "planets.csv", **options)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_polynomial_is_not_written_as_a_ratio_with_a_hole(seed):
+    found = find("y", table("x + x^2 + x^3 + x^4 + x^5 + x^6", seed=seed, x=(-5, 5)))
+    assert found.best.predict({"x": [1.0]})[0] == pytest.approx(6)

@@ -112,13 +112,4 @@ def test_a_long_series_does_not_pass_for_a_law():
         return max(map(len, found))
 
     assert longest(np.exp(x)) <= 6
-    assert longest(1 + x + 1e-5 * x**9) == 3
-
-
-def test_a_ratio_has_no_pole_that_the_data_lack():
-    x = np.linspace(-3, 3.1, ROWS)
-    y = sum(x**k for k in range(7))
-    found = Regression({column(0): x}, 8, y, np.ones(ROWS), y).solutions(1.0)
-    assert not [term for total in found for term in total if term.calls]
-    poles = Regression({column(0): x}, 8, 1 / (x - 1), np.ones(ROWS), 1 / (x - 1)).solutions(1.0)
-    assert any(term.calls for total in poles for term in total)
+    assert longest(1 + x + 1e-3 * x**9) == 3

@@ -94,7 +94,8 @@ def _partial_fractions(parent: Parent, language: Language, rng: Random) -> Quest
     """An exact formula may be shorter as a sum over its own denominators."""
     used = columns_of(parent.model)
     letters = [column(j) for j in used] + [column(j, -1.0) for j in used if language.positive[j]]
-    letters += [Term((), (call,)) for term in parent.model for call in term.calls if call[1] < 0]
+    divisors = [Term((), (call,)) for term in parent.model for call in term.calls if call[1] < 0]
+    letters += divisors if rng.random() < 0.7 else []  # They may also cancel.
     degree = _degree(len(letters), rng.choice((50, 150, 400)))
     return Quest(ONE, letters[:MOST_LETTERS], PLAIN, degree, rational=False)
 

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
+from lawfit.search.auto.archive import NEARLY_EXACT
 from lawfit.search.auto.language import Language, Survey
-from lawfit.search.auto.model import Sum
+from lawfit.search.auto.model import Sum, Term, all_terms
 from lawfit.search.auto.units import coefficient_units, target_unit
 from lawfit.search.auto.writing import write
 from lawfit.search.method import Problem
 from lawfit.search.surroundings import CLOSE, Surroundings, may_be_law
 
 UNIT_PRICE = 6.0  # more, for a constant that carries a unit, when the user gave units
+FALSE_POLE_PRICE = 40.0
 POLE_LOSS = 1.3  # an approximation with a pole must fit this much better to compete
 
 
@@ -28,6 +32,8 @@ class Rules:
             units = coefficient_units(model, target_unit(dimensions))
             carried = sum(not dimensions.cancel(unit) for unit in units)
             survey = survey._replace(price=survey.price + UNIT_PRICE * carried)
+        if loss < NEARLY_EXACT and self._has_false_pole(model):
+            survey = survey._replace(price=survey.price + FALSE_POLE_PRICE)
         if loss < CLOSE and not self.knowledge.constrains:
             return survey, loss
         formula = write(model, survey.price, self.language, self.problem).formula
@@ -38,3 +44,16 @@ class Rules:
             return survey, loss
         risk = math.inf if survey.has_pole else self.surroundings.risk(formula)
         return survey, min(loss + risk, loss * POLE_LOSS)
+
+    def _has_false_pole(self, model: Sum) -> bool:
+        """Whether a ratio's divisor passes 0 where the target stays tame: (x^6 - 1)/(x - 1)."""
+        calls = [call for term in all_terms(model) for call in term.calls]
+        if any(base.name for base, _ in calls):
+            return False
+        sizes = np.abs(self.problem.y)
+        for base in (base for base, power in calls if power < 0):
+            below = self.language.values(Term((), ((base, 1.0),)), self.problem.columns)
+            nearest = sizes[np.abs(below).argmin()]
+            if below.min() < 0 < below.max() and nearest < np.quantile(sizes, 0.8):
+                return True
+        return False

@@ -39,7 +39,7 @@ class Regression:
         sizes = [float(np.abs(values).mean()) or 1.0 for values in letters.values()]
         self.letters = [ONE, *(term.scaled(1 / s) for term, s in zip(letters, sizes, strict=True))]
         table = np.vstack([np.ones(len(y)), *map(np.divide, letters.values(), sizes)])
-        self.words, self.sizes = _words(len(letters), degree), np.abs(y)
+        self.words = _words(len(letters), degree)
         vectors = reduce(np.multiply, (table[places] for places in self.words.T))
         self.means = vectors.mean(axis=1)
         self.prices = TERM_PRICE + LETTER_PRICE * (self.words > 0).sum(axis=1)
@@ -75,8 +75,7 @@ class Regression:
         found = [subsets[k] for k in steps if squares[k] * self.whole**2 / rows < 3 * rival]
         if found and len(found[0]) <= MOST_EXCHANGED and squares[steps[0]] > SERIES / 100:
             found.append(self._exchanged(found[0]))
-        distinct = [subset for subset in dict.fromkeys(map(tuple, found)) if subset]
-        return [self._formula(subset) for subset in distinct if not self._has_false_pole(subset)]
+        return [self._formula(subset) for subset in dict.fromkeys(map(tuple, found)) if subset]
 
     def _grown(self, start: list[int], most: int) -> list[int]:
         """Orthogonal least squares (Chen, Billings and Luo 1989)."""
@@ -102,13 +101,6 @@ class Regression:
         sizes = np.zeros(len(self.prices))
         subsets = Subsets(self.vectors.T, self.target, self.prices, sizes, len(self.target))
         return subsets.best(subset, self.prices < UNUSABLE, Limits(len(subset) + 1))
-
-    def _has_false_pole(self, subset: tuple[int, ...]) -> bool:
-        """Whether Q passes through 0 where y stays tame, as in (x^6 - 1)/(x - 1)."""
-        amounts = next(shrink(self.vectors, self.target, subset))[1]
-        below = amounts * (np.array(subset) >= len(self.words))
-        q = np.nan_to_num(1 - below @ self.vectors[[*subset]] / self.target, nan=1.0)
-        return bool(q.min() < 0 and self.sizes[np.abs(q).argmin()] < np.quantile(self.sizes, 0.8))
 
     def _formula(self, subset: tuple[int, ...]) -> Sum:
         _, amounts, squares = next(shrink(self.vectors, self.target, subset))
