@@ -33,7 +33,7 @@ def _setting(text: str) -> Any:
 @repeated("--inputs", "A,B", "Columns to use. Default: all that can be.")
 @option("--time-limit", "SECONDS", "Default: 30.", default=30.0)
 @option("--max-evaluations", "N", "Stop after N candidates, for a repeatable result.", type=int)
-@option("n_jobs --jobs --n-jobs", "N", "Threads. Default: every core.", default=-1)
+@option("n_jobs --jobs --n-jobs", "N", "Cores to use. Default: all.", default=-1)
 @option("random_state --seed --random-state", "N", "Default: 0.", default=0)
 @option("--method", "NAME", "auto (the default), gp or symtree.", default="auto")
 @assignments("--setting", "NAME=VALUE", "A method's setting", "population=500", _setting)
