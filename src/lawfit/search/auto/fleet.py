@@ -199,7 +199,7 @@ class Fleet:
             return "exact" if self.home.memory.is_settled else None
         # A long formula has more rivals yet to be tried, and fitted numbers may hide a law.
         terms = sum(1 for _ in all_terms(best.model))
-        doubt = best.price * terms**0.5 / 45 * (0.5 + 0.4 * min(best.survey.constants, 4))
+        doubt = best.price * terms**0.5 / 45 * max(0.5 + 0.4 * min(best.survey.constants, 4), 1.3)
         patience = SECOND * (0.3 + doubt + (best.loss > 0.5)) / (1 + self.problem.absolute)
         if self.noisy and self.effort - self.improved_at > patience:
             return "noise"
