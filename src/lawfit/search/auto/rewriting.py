@@ -29,7 +29,7 @@ def _opened(total: Sum) -> Sum:
     """With plain brackets multiplied out, while it stays short, and like terms added up."""
     waiting, done = list(total), dict[Term, float]()
     while waiting:
-        term = waiting.pop()
+        term = waiting.pop(0)
         base = next((f for f, power in term.calls if f.name == BRACKETS and power == 1), None)
         if base and len(waiting) + len(done) < FACTORISED_TERMS.stop:
             waiting += map(term.times(Term((), ((base, 1.0),)), -1).product, base.args[0])
