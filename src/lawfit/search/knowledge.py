@@ -30,7 +30,7 @@ class Knowledge:
     max_size: int | None = None
     definitions: Mapping[str, tuple[tuple[str, ...], Expr]] = field(default_factory=dict)
     monotonic: Mapping[str, int] = field(default_factory=dict)
-    ranges: Box = field(default_factory=dict)
+    ranges: Box = field(default_factory=dict)  # of the whole table
     template: Template | None = None
     dimensions: Dimensions | None = None
 
@@ -47,7 +47,7 @@ class Knowledge:
             None if size is None else int(size),
             definitions,
             _directions(options.get("monotonic", {}), columns),
-            observations.ranges if "monotonic" in options else {},
+            observations.ranges,
             None if template is None else Template.read(template, columns, define),
             None if units is None else Dimensions.read(units, columns, observations.target),
         )

@@ -24,6 +24,7 @@ from lawfit.search.knowledge import Knowledge
 from lawfit.search.loop import Listener, Run, prepare
 from lawfit.search.method import Budget, Candidate, Method, Problem
 from lawfit.search.pools import pool_for
+from lawfit.search.rating import Rater
 from lawfit.search.sampling import Sample
 from lawfit.table import Table, read
 
@@ -101,7 +102,7 @@ def find(
 
     spent = time.perf_counter() - began
     seconds = math.inf if time_limit is None else time_limit
-    reserve = min(0.05 + 0.01 * seconds, 0.3)  # for the pick
+    reserve = min(0.05 + 0.02 * seconds, 0.4)  # for the pick
 
     def save(candidates: list[Candidate], evaluations: int) -> None:
         if checkpoint is not None:
@@ -120,9 +121,9 @@ def find(
         *guessed,
         *starts.constant(rows, table, knowledge),
     ]
-    choice = Choice(
-        candidates, [*guessed, *resumed[:1]], sample, observations, run.last, knowledge, define
-    )
+    budget.seconds += reserve
+    rater = Rater(candidates, sample, observations, run.last.loss, knowledge)
+    choice = Choice(rater, [*guessed, *resumed[:1]], run.last.trim, budget, define)
     kept = choice.candidates()
     save(kept, budget.evaluations)
     return Found(

@@ -89,6 +89,11 @@ class Subsets:
             subset = self._step(subset, among, limits)
         return subset
 
+    def independent(self, subset: Sequence[int]) -> list[int]:
+        """Without the terms that earlier ones add up to."""
+        diagonal = np.diag(np.linalg.qr(self.vectors[:, subset], mode="r"))
+        return [k for k, size in zip(subset, diagonal, strict=False) if size**2 > DEPENDENT]
+
     def shrinking(self, subset: Sequence[int]) -> list[list[int]]:
         """The subset, then what is left as the least useful term goes, again and again."""
         return [kept for kept, *_ in shrink(self.vectors.T, self.target, subset)]

@@ -3,36 +3,66 @@
 from __future__ import annotations
 
 import math
+from functools import cached_property
 
 import numpy as np
 
-from lawfit.formula import Expr, Floats, bounds, evaluate
+from lawfit.formula import Expr, Floats, bounds, call, evaluate, evaluate_all, walk
 from lawfit.search.knowledge import Box
 
 CLOSE = 1e-3  # A formula that leaves less of the variance may be a law, however long.
+WILD = 1.3  # how much better a formula must fit to be worth a pole, or a wave that skips cycles
 MARGIN = 0.05  # of each column's range, within which there must be no pole
 TAIL = 8  # rows that show how far a column's tail reaches
 STRAY = 0.3  # how many rows of a table as long again lie far out in one tail
+SMALL_COUNT = 12  # Whole numbers from 1 to no more than this may next be 0.
+PROBES = 1000
+WIDEST_STEP = 0.95  # radians between a wave's samples; the days of a week are 0.9 apart
 
 
 class Surroundings:
-    def __init__(self, columns: dict[str, Floats], y: Floats) -> None:
+    def __init__(self, columns: dict[str, Floats], y: Floats, ranges: Box) -> None:
+        """`ranges` are the whole table's, where the rows given are only a sample."""
         self.columns, self.low, self.high = columns, float(y.min()), float(y.max())
         self.rows, self.scale = len(y), float(y.std()) or 1.0
+        self.ranges = {label: (x.min(), x.max()) for label, x in columns.items()} | ranges
         self.box: Box = {}
         self.strays: dict[str, list[tuple[int, float]]] = {}  # (a row, its column pushed out)
         for label, x in columns.items():
-            order = np.argsort(x)
-            ends, span = x[order[[0, -1]]].tolist(), float(np.ptp(x))
-            self.box[label] = _beyond(ends[0], -MARGIN * span), _beyond(ends[1], MARGIN * span)
+            order, (low, high) = np.argsort(x), self.ranges[label]
+            span = high - low
+            self.box[label] = _beyond(low, -MARGIN * span), _beyond(high, MARGIN * span)
             self.strays[label] = [
-                (row, _beyond(end, float(np.clip(3 * (end - x[tail[-1]]), -span, span))))
-                for end, tail in zip(ends, (order[:TAIL], order[::-1][:TAIL]), strict=True)
+                (row, _beyond(x[tail[0]], np.clip(3 * (x[tail[0]] - x[tail[-1]]), -span, span)))
+                for tail in (order[:TAIL], order[::-1][:TAIL])
                 for row in tail[:3].tolist()
             ]
+            if low == 1 and high <= SMALL_COUNT and not (x % 1).any():
+                self.strays[label][0] = order[0], 0.0
+
+    def may_have_pole(self, formula: Expr) -> bool:
+        """Within the ranges or their margins, by interval bounds, which err towards yes."""
+        return not all(map(math.isfinite, bounds(formula, self.box)))
 
     def has_pole(self, formula: Expr) -> bool:
-        return not all(map(math.isfinite, bounds(formula, self.box)))
+        """Within the ranges, as points there show: a divisor reaches 0, or there is no value."""
+        divisors = [node.args[1] for node in walk(formula) if node.op == "div"]
+        for node in walk(formula):
+            if node.op == "pow" and (node.args[1].value or 0) < 0:
+                divisors.append(node.args[0])
+            elif node.op == "tan":
+                divisors.append(call("cos", *node.args))
+        values, *below = evaluate_all([formula, *divisors], self._probes)
+        return not np.isfinite(values).all() or any(u.min() <= 0 <= u.max() for u in below)
+
+    @cached_property
+    def _probes(self) -> dict[str, Floats]:
+        """Points within the ranges, half of them at an end of any one."""
+        rng = np.random.default_rng(0)
+        return {
+            label: np.interp(rng.uniform(-0.5, 1.5, PROBES), (0, 1), ends)
+            for label, ends in self.ranges.items()
+        }
 
     def risk(self, formula: Expr) -> float:
         """The share of the variance that wild values on stray rows can be expected to cost."""
@@ -47,6 +77,12 @@ class Surroundings:
         values = evaluate(formula, columns)
         excess = np.maximum(np.maximum(self.low - values, values - self.high) / self.scale - 1, 0)
         return float(np.fmin(excess**2 / self.rows, 0.3).sum()) * 2 * STRAY / each
+
+    def skips_cycles(self, formula: Expr) -> bool:
+        """Whether a wave is only a look-up table for a column's few values."""
+        phases = [node.args[0] for node in walk(formula) if node.op in ("sin", "cos")]
+        steps = (np.diff(np.unique(evaluate(phase, self.columns))) for phase in phases)
+        return any(len(each) and np.median(each) > WIDEST_STEP for each in steps)
 
 
 def _beyond(end: float, step: float) -> float:

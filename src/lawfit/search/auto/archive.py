@@ -16,6 +16,7 @@ from lawfit.search.method import description_length
 
 ROUGH = 3e-3  # A formula that leaves more of the variance than this may simply be too short.
 NEARLY_EXACT = 1e-12  # One that leaves less is often the law in a needless wrapping.
+LONG = 48.0  # nats
 CONSTANT = 20.0  # nats
 BAND = 8.0  # nats
 TURN = 2e6  # about the effort of one expansion
@@ -105,6 +106,11 @@ class Archive:
     @property
     def best(self) -> Entry:
         return min(self.entries.values(), key=lambda entry: entry.length)
+
+    @property
+    def seems_lawless(self) -> bool:
+        """Whether even a long formula leaves much unexplained."""
+        return self.best.loss > ROUGH and self.best.price > LONG
 
     def likeliest(self, count: int, noisy: bool) -> list[Entry]:
         return sorted(self.entries.values(), key=lambda entry: entry.promise(noisy))[:count]

@@ -14,8 +14,9 @@ import numpy as np
 
 from lawfit.fitting import Loss
 from lawfit.formula import Expr, number
-from lawfit.search.auto.archive import ROUGH, Archive, Entry
+from lawfit.search.auto.archive import Archive, Entry
 from lawfit.search.auto.island import SECOND
+from lawfit.search.auto.language import is_line
 from lawfit.search.auto.lenses import PLAIN
 from lawfit.search.auto.memory import Memory
 from lawfit.search.auto.model import TEMPLATE, Call, Sum, Term, all_terms, columns_of
@@ -48,6 +49,7 @@ class Fleet:
         self.scatter = math.inf  # of the residuals when the robust weights were set
         self.in_port: list[Voyage] = []  # back between two turns
         self.grouped = False  # whether the long voyage among dimensionless groups is under way
+        self.line: Entry | None = None  # the best that is straight in the columns
         self.written: dict[Sum, Candidate] = {}
         self.examined: Sum | None = None  # the best formula when residuals were last looked at
         self.tries: Counter[object] = Counter()  # of each lens and style
@@ -75,15 +77,15 @@ class Fleet:
     def _launch(self, turn: float) -> Voyage:
         rng, archive = self.rng, self.home.archive
         guide = self._candidate(archive.best).formula
-        loss, best = self.home.view.loss, archive.best
+        loss = self.home.view.loss
         length = (turn + 0.012 * self.effort) * rng.choice((0.6, 1, 2))
         dimensions = self.problem.knowledge.dimensions
         if dimensions and not self.grouped:
             # One long voyage at a time is to the groups what home is to the columns.
             groups, self.grouped = Groups.at_random(dimensions, self.problem.columns, rng), True
             return self._voyage(View(loss, guide, groups=groups), [], GROUPED_VOYAGE)
-        if best.loss > ROUGH and best.price > 50 and rng.random() < 0.75:
-            # There seems to be no short law, so build on the good approximations.
+        if archive.seems_lawless and rng.random() < 0.75:
+            # Build on the good approximations.
             leaders = sorted(archive.front(3), key=lambda entry: entry.length)
             start = leaders[int(len(leaders) * rng.random() ** 4)]
             return self._voyage(View(loss, guide), [start.model], length)
@@ -140,6 +142,11 @@ class Fleet:
             best,
             *(entry for entry in archive.front(3) if entry is not best and columns_of(entry.model)),
         ]
+        # The pick trusts long formulas less than the archive does, and may fall back on a line.
+        lines = [entry for entry in archive.entries.values() if is_line(entry.model)]
+        self.line = min([*lines, *filter(None, [self.line])], key=lambda e: e.length, default=None)
+        if self.line and self.line not in entries and columns_of(self.line.model):
+            entries.append(self.line)
         candidates = [self._candidate(entry) for entry in entries]
         self.written = {e.model: c for e, c in zip(entries, candidates, strict=True)}
         stop = self._reason_to_stop(best)
@@ -164,6 +171,7 @@ class Fleet:
         if wanted.loss != view.loss or (view.loss == "robust" and scatter < 0.85 * self.scatter):
             inbox = self.home.inbox + [entry.model for entry in self.home.archive.front(4)]
             self.home, self.record, self.scatter = self._voyage(wanted, inbox), math.inf, scatter
+            self.line = None
         if problem.absolute and view.loss == "squared":
             self.noisy = float(np.mean(errors**2)) < 1 + 4 * math.sqrt(2 / len(errors))
         else:

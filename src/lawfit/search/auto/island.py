@@ -21,7 +21,8 @@ from lawfit.search.auto.memory import Memory
 from lawfit.search.auto.model import Sum
 from lawfit.search.auto.rewriting import tied
 from lawfit.search.auto.seeds import seeds
-from lawfit.search.auto.sites import Parent
+from lawfit.search.auto.sites import Brood, Parent
+from lawfit.search.auto.stepwise import extended, lines
 from lawfit.search.auto.tidying import tidy
 from lawfit.search.residuals import spread
 
@@ -59,13 +60,15 @@ class Island:
         style: Style,
         vet: Vet | None,
         direct: bool,
+        home: bool,
     ) -> None:
+        self.home, self.columns = home, ground.columns[:, : len(y)]
         self.ground, self.language, self.rows = ground, ground.language.in_style(style), len(y)
         self.memory, self.archive, self.rng, self.vet = memory, memory.archive, memory.rng, vet
         parts = self.language.parts or (None,)
         self.menus = [Menu.of(ground.atoms, self.language, part) for part in parts]
         self.breeder = Breeder(self.language, ground.phases, self.rows, memory, direct)
-        self.work = Workspace.of(ground.columns[:, : self.rows], y, weights / spread(y, weights))
+        self.work = Workspace.of(self.columns, y, weights / spread(y, weights))
         self.most_constants = max(len(parts), min(self.rows - 2, 0.6 * self.rows))
         self.last_evaluation = self.reach = math.inf
 
@@ -75,13 +78,14 @@ class Island:
         self.last_evaluation = last_evaluation
         record, new = memory.promise, not memory.effort
         self.adopt(inbox)
-        if not archive.entries or (new and self.vet):
+        if not archive.entries or (new and self.home):
             self.sow()
         while (
             archive.entries and memory.evaluations < last_evaluation and memory.effort < last_effort
         ):
             if (best := archive.best).loss >= EXACT:
-                self.expand(self._next_parent())
+                parent = self._next_parent()
+                (self.extend if self._wants_more_terms(parent) else self.expand)(parent)
             elif memory.is_settled:
                 break
             else:  # Look for a cheaper way to write it.
@@ -105,13 +109,28 @@ class Island:
         return self.archive.parent(self.rng, self.reach, self.memory.noisy)
 
     def sow(self) -> None:
-        plain, loose = seeds(
-            self.ground.columns[:, : self.rows], self.work.y, self.language, self.rng
-        )
+        plain, loose = seeds(self.columns, self.work.y, self.language, self.rng)
         self.adopt(plain)
+        if self.home and not self.language.parts:
+            self._take(lines(self.columns, self.work, self.language))
         freedom = Freedom(columns=self.breeder.offer(sum(loose, ())))
         for evidence in sorted({min(30, self.rows), self.rows}):
             self.fit([Encoded(model, self.language, freedom) for model in loose], evidence)
+
+    def _wants_more_terms(self, entry: Entry) -> bool:
+        suits = entry.beaten < 2 and entry.price > 25 and not self.language.parts
+        wanted = suits and self.archive.seems_lawless and self.rng.random() < 0.3
+        return wanted and self.memory.is_new(entry.survey.skeleton, self.rng.randrange(2))
+
+    def extend(self, entry: Entry) -> None:
+        """Add many terms to one formula at once."""
+        began, menu = self.memory.effort, self.menus[0]
+        self._take(extended(entry.model, self.columns, self.work, menu, self.language, self.rng))
+        self.archive.charge(entry, self.memory.effort - began)
+
+    def _take(self, brood: Brood) -> None:
+        self.memory.effort += brood[1]
+        self.adopt(brood[0])
 
     def adopt(self, models: Iterable[Sum]) -> None:
         """Fit formulas from elsewhere as they stand, and keep those that compete."""
@@ -153,7 +172,8 @@ class Island:
         digit of a wrong formula look significant.
         """
         near_best = entry.loss < 2 * self.archive.best.loss
-        if near_best and self.rng.random() < (0.7 if self.memory.noisy else 0.05):
+        chance = 0.7 if self.memory.noisy else 0.5 if self.archive.seems_lawless else 0.05
+        if near_best and self.rng.random() < chance:
             return self.rows
         return min(self.rows, 8 * 15 ** self.rng.random())
 

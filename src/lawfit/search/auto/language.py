@@ -68,6 +68,10 @@ def _is_slope(term: Term) -> bool:
     return not term.calls and len(term.powers) == 1 and term.powers[0][1] == 1
 
 
+def is_line(total: Sum) -> bool:
+    return all(term.is_constant or _is_slope(term) for term in total)
+
+
 def _is_log(term: Term) -> bool:
     return not term.powers and [(base.name, power) for base, power in term.calls] == [("log", 1)]
 
@@ -190,9 +194,21 @@ class Language:
         offset = bool(fitted) and fitted[0].is_constant and (slopes or any(map(_is_log, fitted)))
         return (
             prices.COINCIDENCE * bool(fitted) * (len(fitted) < len(total))
-            - max(slopes - 1, 0) * (self.column_price + prices.SLOPE_DISCOUNT)
+            - sum(map(self._slope_discount, range(1, slopes)))
             - prices.OFFSET_DISCOUNT * bool(offset)
         )
+
+    def _slope_discount(self, earlier: int) -> float:
+        """Slopes pay together for the choice of so many columns among all."""
+        choice = math.log(max((len(self.names) - earlier) / (earlier + 1), 1))
+        return self.column_price + prices.SLOPE_DISCOUNT - choice
+
+    def added_price(self, term: Term) -> float:
+        """Of a term with a fitted coefficient, in a sum that has slopes already."""
+        discount = prices.OFFSET_DISCOUNT * term.is_constant + prices.SLOPE_DISCOUNT * _is_slope(
+            term
+        )
+        return self.survey((term._replace(coefficient=math.e),)).price - discount
 
     def survey(self, total: Sum) -> Survey:
         price, constants, skeleton, shape = self._survey(total, [])

@@ -12,19 +12,17 @@ from lawfit.search.auto.model import Sum, Term, all_terms
 from lawfit.search.auto.units import coefficient_units, target_unit
 from lawfit.search.auto.writing import write
 from lawfit.search.method import Problem
-from lawfit.search.surroundings import CLOSE, Surroundings, may_be_law
+from lawfit.search.surroundings import CLOSE, WILD, Surroundings, may_be_law
 
 UNIT_PRICE = 6.0  # more, for a constant that carries a unit, when the user gave units
 FALSE_POLE_PRICE = 40.0
-POLE_LOSS = 1.3  # an approximation with a pole must fit this much better to compete
 
 
 class Rules:
     def __init__(self, problem: Problem, language: Language) -> None:
         self.problem, self.language, self.knowledge = problem, language, problem.knowledge
-        self.surroundings = Surroundings(
-            dict(zip(problem.names, problem.columns, strict=True)), problem.y
-        )
+        columns = dict(zip(problem.names, problem.columns, strict=True))
+        self.surroundings = Surroundings(columns, problem.y, self.knowledge.ranges)
 
     def apply(self, model: Sum, survey: Survey, loss: float) -> tuple[Survey, float]:
         """The survey and the loss by which to rank the formula; an infinite loss refuses it."""
@@ -39,11 +37,14 @@ class Rules:
         formula = write(model, survey.price, self.language, self.problem).formula
         if self.knowledge.constrains and not self.knowledge.admits(formula):
             return survey, math.inf
-        survey = survey._replace(has_pole=loss >= CLOSE and self.surroundings.has_pole(formula))
+        survey = survey._replace(
+            has_pole=loss >= CLOSE and self.surroundings.may_have_pole(formula)
+        )
         if may_be_law(survey.price, loss):
             return survey, loss
-        risk = math.inf if survey.has_pole else self.surroundings.risk(formula)
-        return survey, min(loss + risk, loss * POLE_LOSS)
+        if survey.has_pole or self.surroundings.skips_cycles(formula):
+            return survey, loss * WILD
+        return survey, min(loss + self.surroundings.risk(formula), loss * WILD)
 
     def _has_false_pole(self, model: Sum) -> bool:
         """Whether a ratio's divisor passes 0 where the target stays tame: (x^6 - 1)/(x - 1)."""

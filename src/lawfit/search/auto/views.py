@@ -114,15 +114,7 @@ class View(NamedTuple):
             names = [f"group {k}" for k in range(len(columns))]
             ground = Ground.of(columns, Language.of(columns, names, problem.knowledge))
         y, weights = (values[: self.rows(problem)] for values in self.target(problem))
-        return Island(
-            ground,
-            y,
-            weights,
-            memory,
-            self.style,
-            vet,
-            self.lens == PLAIN,
-        )
+        return Island(ground, y, weights, memory, self.style, vet, self.lens == PLAIN, home)
 
 
 def _least_tried(weights: dict[Choice, float], tries: Counter[object], rng: Random) -> Choice:
