@@ -11,9 +11,10 @@ import os
 import pickle
 import subprocess
 import sys
+from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future
-from contextlib import suppress
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import nullcontext, suppress
 from functools import cache
 from queue import Empty, SimpleQueue
 from threading import Thread
@@ -24,8 +25,10 @@ from threadpoolctl import threadpool_limits
 from lawfit.search.method import Problem
 
 IDLE_SECONDS = 30  # Starting takes a second, so a process waits this long for the next search.
+IN_HAND = 2  # jobs that a process holds, so that it never waits for its relay
 _WHOLE_MESSAGE = 2**19  # bytes
 Task = Callable[[Problem, Any], Any]
+Order = tuple[Future[Any], Task, Problem, Any]
 
 
 class Crew:
@@ -33,7 +36,7 @@ class Crew:
 
     def __init__(self, prepare: Callable[[], None], size: int) -> None:
         self._prepare, self._size = prepare, size
-        self._jobs: SimpleQueue[tuple[Future[Any], Task, Problem, Any]] = SimpleQueue()
+        self._jobs: SimpleQueue[Order] = SimpleQueue()
         self._relays: list[Thread] = []
 
     def muster(self) -> None:
@@ -57,7 +60,8 @@ class Crew:
                 process = _launch()
                 atexit.register(kill := process.kill)
                 try:
-                    _ask(process, self._prepare)
+                    _send(process, self._prepare)
+                    _receive(process)
                     self._feed(process)
                 finally:
                     kill()  # A fork of this process may hold its pipe open.
@@ -65,16 +69,30 @@ class Crew:
                     process.communicate()
 
     def _feed(self, process: subprocess.Popen[bytes]) -> None:
-        known = None
-        while True:
-            future, task, problem, job = self._jobs.get(timeout=IDLE_SECONDS)
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(_ask(process, (task, problem is known or problem, job)))
-                except Exception as error:
-                    future.set_exception(error)
-                    return
-                known = problem
+        known, sent = None, deque[Future[Any]]()
+        try:
+            while True:
+                while len(sent) < IN_HAND and (order := self._next_order(wait=not sent)):
+                    future, task, problem, job = order
+                    sent.append(future)
+                    _send(process, (task, problem is known or problem, job))
+                    known = problem
+                sent[0].set_result(_receive(process))
+                sent.popleft()
+        except Exception as error:
+            if not sent:
+                raise
+            for future in sent:
+                future.set_exception(error)
+
+    def _next_order(self, wait: bool) -> Order | None:
+        """The first that has not been cancelled. Waiting too long raises `Empty`."""
+        while wait or not self._jobs.empty():
+            with nullcontext() if wait else suppress(Empty):
+                order = self._jobs.get(wait, IDLE_SECONDS)
+                if order[0].set_running_or_notify_cancel():
+                    return order
+        return None
 
 
 crew_of = cache(Crew)
@@ -95,10 +113,14 @@ def _launch() -> subprocess.Popen[bytes]:
     )
 
 
-def _ask(process: subprocess.Popen[bytes], message: object) -> Any:
-    assert process.stdin and process.stdout
+def _send(process: subprocess.Popen[bytes], message: object) -> None:
+    assert process.stdin
     process.stdin.write(pickle.dumps(message))
     process.stdin.flush()
+
+
+def _receive(process: subprocess.Popen[bytes]) -> Any:
+    assert process.stdout
     return pickle.load(process.stdout)
 
 
@@ -106,10 +128,13 @@ def serve() -> None:
     """The other end of a relay. A problem is sent once, and is `True` in later jobs."""
     pickle.load(sys.stdin.buffer)()
     threadpool_limits(1)
+    # It reads while it writes, or each end could wait for the other to empty a pipe.
+    reader = ThreadPoolExecutor(1)
     result = known = None
     while True:
+        order = reader.submit(pickle.load, sys.stdin.buffer)
         sys.stdout.buffer.write(pickle.dumps(result))
         sys.stdout.buffer.flush()
-        task, problem, job = pickle.load(sys.stdin.buffer)
+        task, problem, job = order.result()
         known = known if problem is True else problem
         result = task(known, job)

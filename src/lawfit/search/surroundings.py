@@ -26,6 +26,7 @@ class Surroundings:
         self.columns, self.low, self.high = columns, float(y.min()), float(y.max())
         self.rows, self.scale = len(y), float(y.std()) or 1.0
         self.ranges = {label: (x.min(), x.max()) for label, x in columns.items()} | ranges
+        self.levelled = {label for label, x in columns.items() if len(np.unique(x)) < len(x) / 4}
         self.box: Box = {}
         self.strays: dict[str, list[tuple[int, float]]] = {}  # (a row, its column pushed out)
         for label, x in columns.items():
@@ -81,6 +82,7 @@ class Surroundings:
     def skips_cycles(self, formula: Expr) -> bool:
         """Whether a wave is only a look-up table for a column's few values."""
         phases = [node.args[0] for node in walk(formula) if node.op in ("sin", "cos")]
+        phases = [phase for phase in phases if self.levelled.issuperset(phase.names)]
         steps = (np.diff(np.unique(evaluate(phase, self.columns))) for phase in phases)
         return any(len(each) and np.median(each) > WIDEST_STEP for each in steps)
 

@@ -30,7 +30,7 @@ from lawfit.search.residuals import constant_length, decades, has_structure, spr
 from lawfit.search.templates import match
 
 MANY_DECADES = 4  # Squared error would see only the largest rows of such a target.
-HEAD_START = 0.25 * SECOND  # Home alone finds most simple laws sooner.
+HEAD_START = 0.1 * SECOND  # Home alone finds most simple laws sooner.
 GROUPED_VOYAGE = SECOND
 # So few new candidates for so much effort mean that the options leave nothing else to try.
 EXHAUSTED_EVALUATIONS, EXHAUSTED = 300, 1.5 * SECOND

@@ -239,6 +239,6 @@ class Island:
         ):
             return None
         if self.vet:
-            self.memory.effort += (3 + survey.price / 20) * PYTHON_EFFORT
+            self.memory.effort += (3 + survey.price / 10) * PYTHON_EFFORT
             survey, loss = self.vet(model, survey, loss)
         return self.archive.entry(model, survey, loss) if loss < math.inf else None
