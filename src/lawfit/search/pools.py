@@ -20,6 +20,7 @@ from lawfit.search.crew import Crew, crew_of
 from lawfit.search.method import Method, Problem
 
 MOST_HELPERS = 3  # processes; the caller's own share of the work would hold back more
+OVERDUE = 4  # times a job's length
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
@@ -88,7 +89,10 @@ class Cores:
 
 
 class Cluster:
-    """The problem is sent once. Dask runs a lost worker's job again elsewhere."""
+    """The problem is sent once. Dask runs a lost worker's job again elsewhere.
+
+    A job that is overdue is done here, so that a search ends on time even if every worker is lost.
+    """
 
     def __init__(self, problem: Problem, client: Any) -> None:
         if not client.nthreads():
@@ -125,8 +129,9 @@ class Cluster:
         def result() -> Any:
             self._futures.remove(future)
             try:
-                return future.result()
-            except KilledWorker:
+                return future.result(timeout=OVERDUE * self.job_seconds if self._threads else 0)
+            except (KilledWorker, TimeoutError):
+                future.cancel()
                 return task(self._here, job)
 
         return result
