@@ -77,16 +77,23 @@ def cores():
 def workers():
     from distributed import LocalCluster
 
-    rates = []
+    def pace(client, **limits):
+        """It falls as the formulas grow, and they grow differently with each seed."""
+        runs = [
+            timed(lawless_table(300), client=client, random_state=k, **limits) for k in range(4)
+        ]
+        return np.array([found.evaluations / seconds for found, seconds in runs])
+
+    limits = ({"time_limit": None, "max_evaluations": 20_000}, {"time_limit": 10})
+    paces = []
     for count in (1, 2):
         settings = {"n_workers": count, "threads_per_worker": 1, "dashboard_address": None}
         with LocalCluster(**settings) as cluster, cluster.get_client() as client:
-            lawfit.find("y", lawless_table(300), client=client, time_limit=3)
-            found, seconds = timed(lawless_table(300), client=client, time_limit=12)
-            rates.append(found.evaluations / seconds)
-    print(
-        f"evaluations a second: {rates[0]:.0f}, {rates[1]:.0f} on two: {rates[1] / rates[0]:.2f}x"
-    )
+            timed(lawless_table(300), client=client, time_limit=3)
+            paces.append([pace(client, **limit) for limit in limits])
+    for limit, one, two in zip(limits, *paces, strict=True):
+        print(f"{limit}: {one.mean():.0f} evaluations a second, {two.mean():.0f} on two: ", end="")
+        print(f"{two.mean() / one.mean():.2f}x; by seed {np.round(two / one, 2)}")
 
 
 def memory(minutes=10):

@@ -20,7 +20,7 @@ from lawfit.search.crew import Crew, crew_of
 from lawfit.search.method import Method, Problem
 
 MOST_HELPERS = 3  # processes; the caller's own share of the work would hold back more
-OVERDUE = 4  # times a job's length
+OVERDUE = 3  # times a job's length
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
@@ -115,7 +115,7 @@ class Cluster:
 
     @property
     def job_seconds(self) -> float:
-        return 0.3 + 0.02 * self.workers  # Each result takes this machine a while.
+        return 0.45 + 0.02 * self.workers  # Each result takes this machine a while.
 
     @property
     def own_share(self) -> float:

@@ -37,8 +37,12 @@ class Auto:
         def spare() -> float:
             return budget.evaluations_left - sum(allowance for _, allowance in away)
 
+        def has_room() -> bool:
+            back_in_time = budget.seconds_left > 2.5 * pool.job_seconds
+            return len(away) < pool.depth and spare() > 2 * LANDING and back_in_time
+
         while True:
-            while fleet.may_sail and len(away) < pool.depth and spare() > 2 * LANDING:
+            while fleet.may_sail and has_room():
                 allowance = math.ceil(min(most, spare() / 2))
                 voyage = fleet.next_voyage(pool.job_seconds, allowance)
                 away.append((pool.submit(sail, voyage), allowance + LANDING))
