@@ -119,6 +119,10 @@ def ranked(rated: Iterable[Rated]) -> list[Rated]:
 
 
 def _fragility(fit: Fit) -> float:
-    """How far the error of rows left out exceeds what so many constants would make it anyway."""
-    left_out = leave_one_out(fit) or math.inf
-    return min(max(left_out / fit.mse / (1 + 2 * len(fit.values) / fit.rows), 1.0), 3.0)
+    """How far the error of rows left out exceeds what so many constants would make it anyway.
+
+    It counts twice, since those rows chose the form too. The leverage is capped because one row
+    alone sets the steepness of a sharp step, which is harmless.
+    """
+    left_out = leave_one_out(fit, most_leverage=0.5) or fit.mse
+    return max(left_out / fit.mse / (1 + 2 * len(fit.values) / fit.rows), 1.0) ** 2

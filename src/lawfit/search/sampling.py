@@ -30,7 +30,7 @@ class Sample(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def leave_one_out(fit: Fit) -> float | None:
+def leave_one_out(fit: Fit, most_leverage: float = 1.0) -> float | None:
     """The mean squared error of each row under constants fitted without it, to first order."""
     assert fit.observations is not None
     if not fit.values:
@@ -40,5 +40,6 @@ def leave_one_out(fit: Fit) -> float | None:
     weight = weigh(fit.formula, fit.observations, fit.loss).weighted(np.ones(fit.rows))
     jacobian = np.nan_to_num(evaluate_all(slopes, columns).T * weight[:, None])
     basis = np.linalg.qr(jacobian / np.maximum(np.abs(jacobian).max(axis=0), 1e-300))[0]
-    mse = float(np.mean((fit.residuals / (1 - (basis**2).sum(axis=1))) ** 2))
+    leverage = np.minimum((basis**2).sum(axis=1), most_leverage)
+    mse = float(np.mean((fit.residuals / (1 - leverage)) ** 2))
     return mse if np.isfinite(mse) else None
