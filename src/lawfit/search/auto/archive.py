@@ -16,6 +16,7 @@ from lawfit.search.method import description_length
 
 ROUGH = 3e-3  # A formula that leaves more of the variance than this may simply be too short.
 NEARLY_EXACT = 1e-12  # One that leaves less is often the law in a needless wrapping.
+SERIES_LOSS, SERIES_CONSTANTS = 1e-10, 5
 LONG = 48.0  # nats
 CONSTANT = 20.0  # nats
 BAND = 8.0  # nats
@@ -111,6 +112,13 @@ class Archive:
     def seems_lawless(self) -> bool:
         """Whether even a long formula leaves much unexplained."""
         return self.best.loss > ROUGH and self.best.price > LONG
+
+    @property
+    def seems_series(self) -> bool:
+        """Whether the best has many numbers and was closed in on, as any smooth curve can be."""
+        best = self.best
+        near = (e for e in self.entries.values() if e.loss < SERIES_LOSS and e.price < best.price)
+        return best.survey.constants >= SERIES_CONSTANTS and any(near)
 
     def likeliest(self, count: int, noisy: bool) -> list[Entry]:
         return sorted(self.entries.values(), key=lambda entry: entry.promise(noisy))[:count]

@@ -146,6 +146,17 @@ def shift_column(bench: Bench) -> Sum | None:
     return bench.put(term.times(column(index), -power).times(shifted, whole))
 
 
+def round_off(bench: Bench) -> Sum | None:
+    """x^p becomes (x + c)^p or (x^2 + c)^(p/2), which tend to it."""
+    term, rng = bench.site.term, bench.rng
+    powers = [item for item in term.powers if bench.language.positive[item[0]]]
+    if not powers:
+        return None
+    (index, power), inner = rng.choice(powers), rng.choice((1.0, 2.0, 2.0))
+    rounded = bracket(column(index, inner).sized(1.0), ONE.scaled(0.1))
+    return bench.put(term.times(column(index), -power).times(rounded, power / inner))
+
+
 def wrap(bench: Bench) -> Sum | None:
     """S becomes a*f(S/a), for an f that starts out straight."""
     site, rng = bench.site, bench.rng
@@ -267,6 +278,7 @@ EDITS: dict[Edit, float] = {  # with how often to try each
     change_power: 2,
     recognise: 3.5,
     shift_column: 1.5,
+    round_off: 1,
     wrap: 0.5,
     soften: 0.4,
     power_mean: 1.5,

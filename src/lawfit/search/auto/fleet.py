@@ -15,10 +15,9 @@ import numpy as np
 from lawfit.fitting import Loss
 from lawfit.formula import Expr, number
 from lawfit.search.auto.archive import Archive, Entry
-from lawfit.search.auto.island import SECOND
 from lawfit.search.auto.language import is_line
 from lawfit.search.auto.lenses import PLAIN
-from lawfit.search.auto.memory import Memory
+from lawfit.search.auto.memory import SECOND, Memory
 from lawfit.search.auto.model import TEMPLATE, Call, Sum, Term, all_terms, columns_of
 from lawfit.search.auto.tidying import tidy
 from lawfit.search.auto.units import Groups

@@ -29,10 +29,7 @@ from lawfit.search.residuals import spread
 FEW_ROWS = 96
 LONGEST_REACH = 130.0
 HOPE = 0.85  # the share of its price that a formula may come down to once coefficients are rounded
-# Effort is counted, not timed, so that a seed repeats. A unit takes about a nanosecond, and
-# this many go on a candidate outside the kernels.
-PYTHON_EFFORT = 90_000
-SECOND = 1e9
+PYTHON_EFFORT = 90_000  # on a candidate, outside the kernels
 
 Vet = Callable[[Sum, Survey, float], tuple[Survey, float]]
 
@@ -83,13 +80,13 @@ class Island:
         while (
             archive.entries and memory.evaluations < last_evaluation and memory.effort < last_effort
         ):
-            if (best := archive.best).loss >= EXACT:
+            if not memory.is_exact:
                 parent = self._next_parent()
                 (self.extend if self._wants_more_terms(parent) else self.expand)(parent)
             elif memory.is_settled:
                 break
             else:  # Look for a cheaper way to write it.
-                self.reach = math.inf
+                best, self.reach = archive.best, math.inf
                 self.expand(best)
                 better = any(entry.length < best.length - 0.1 for entry in archive.entries.values())
                 memory.rewrites = 0 if better else memory.rewrites + 1

@@ -9,6 +9,10 @@ from random import Random
 from lawfit.kernels import EXACT
 from lawfit.search.auto.archive import Archive
 
+# Effort is counted, not timed, so that a seed repeats. A unit takes about a nanosecond.
+SECOND = 1e9
+DOUBT = 2 * SECOND
+
 
 @dataclass
 class Memory:
@@ -30,7 +34,10 @@ class Memory:
 
     @property
     def is_exact(self) -> bool:
-        return bool(self.archive.entries) and self.archive.best.loss < EXACT
+        """Whether the best formula matches every row, and no shorter law is still being sought."""
+        if not self.archive.entries or self.archive.best.loss >= EXACT:
+            return False
+        return not self.archive.seems_series or self.effort > self.improved_at + DOUBT
 
     @property
     def is_settled(self) -> bool:

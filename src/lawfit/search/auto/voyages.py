@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lawfit.search.auto.archive import Archive
-from lawfit.search.auto.island import SECOND, Island
-from lawfit.search.auto.memory import Memory
+from lawfit.search.auto.island import Island
+from lawfit.search.auto.memory import SECOND, Memory
 from lawfit.search.auto.model import Sum
 from lawfit.search.auto.views import View
 from lawfit.search.method import Problem
