@@ -13,7 +13,7 @@ from lawfit.kernels.tape import Reals
 from lawfit.search.auto.atoms import Menu, Phases, normalised
 from lawfit.search.auto.curves import random_shape
 from lawfit.search.auto.language import Language
-from lawfit.search.auto.model import ONE, Sum, Term, apply, column, columns_of, scale
+from lawfit.search.auto.model import ONE, Sum, Term, apply, column, columns_of, raised, scale
 from lawfit.search.auto.prices import REPEAT
 from lawfit.search.auto.sites import Brood, Parent, Site
 
@@ -81,7 +81,7 @@ def _load_atoms(
         value = normalised(parent.values(register))
         for power in (1.0, -1.0):
             screen.atoms[len(terms), :rows] = value if power > 0 else 1 / value
-            terms.append(Term((), ((base, power),)))
+            terms.append(raised(base, power))
             prices.append(REPEAT)
 
     atoms, used, width = menu.atoms, columns_of(parent.model), len(menu.plain)

@@ -22,6 +22,7 @@ from lawfit.search.auto.model import (
     bracket,
     column,
     columns_of,
+    raised,
     scale,
     substitute,
 )  # fmt: skip
@@ -61,7 +62,7 @@ def pruned(parent: Parent) -> list[Sum]:
         if len(next(whole for whole in parent.sums if whole.path == site.path).terms) > 1:
             children.append(parent.put(site))
         for base, power in site.term.calls:
-            rest = site.term.times(Term((), ((base, power),)), -1)
+            rest = site.term.times(raised(base, power), -1)
             children.append(parent.put(site, rest))
             if base.name != BRACKETS:
                 inside = (ONE,) * (base.name == "exp") + base.args[0]
@@ -95,7 +96,7 @@ def change_power(bench: Bench) -> Sum | None:
     """Descent cannot move the power of what changes sign, nor cross from one whole to the next."""
     term, rng = bench.site.term, bench.rng
     factors = [(column(index), power) for index, power in term.powers]
-    factors += [(Term((), ((base, 1.0),)), power) for base, power in term.calls]
+    factors += [(raised(base), power) for base, power in term.calls]
     factors.append((column(rng.randrange(len(bench.language.positive))), 0.0))
     factor, power = rng.choice(factors)
     wanted = rng.choice((round(power) + 1, round(power) - 1, -power, round(2 * power) / 2))
@@ -112,8 +113,8 @@ def recognise(bench: Bench) -> Sum | None:
     x, exponent = bench.column_values(index), dict(site.term.powers).get(index, 0.0)
     part, values = column(index, exponent), (x / np.abs(x).max()) ** exponent
     for call, place in zip(site.term.calls, site.place.calls, strict=True):
-        if columns_of((Term((), (call,)),)) == [index]:
-            part = part.times(Term((), (call,)))
+        if columns_of((raised(*call),)) == [index]:
+            part = part.times(raised(*call))
             values = values * parent.values(place.register) ** call[1]
     options = [k for family in bench.menu.families.values() for k in family[index]]
     if not options or part == column(index, 0.0):
@@ -215,7 +216,7 @@ def take_limit(bench: Bench) -> Sum | None:
         first, *others = base.args[0]
         if base.name == BRACKETS and abs(power) > 2.5 and first.is_constant and first.coefficient:
             growth = apply("exp", *scale(tuple(others), power / first.coefficient))
-            return bench.put(bench.site.term.times(Term((), ((base, power),)), -1).times(growth))
+            return bench.put(bench.site.term.times(raised(base, power), -1).times(growth))
     faint = Term(
         tuple(
             [(j, power) for j, power in term.powers if abs(power) < 0.3 and language.positive[j]]
@@ -236,7 +237,7 @@ def multiply_out(bench: Bench) -> Sum | None:
     base, power = bench.rng.choice(bench.site.term.calls)
     if base.name != BRACKETS or power < 0.9:
         return None
-    rest = bench.site.terms[0].times(Term((), ((base, 1.0),)), -1)
+    rest = bench.site.terms[0].times(raised(base), -1)
     return bench.put(*map(rest.product, base.args[0]))
 
 

@@ -58,12 +58,12 @@ def _decoded(place: SumPlace, constants: list[float]) -> Sum:
         end = middle + len(calls)
         if constants[end]:
             powers = zip(columns, constants[start:middle], strict=True)
-            raised = [
+            factors = [
                 (Call(name, tuple([_decoded(arg, constants) for arg in args])), power)
                 for (name, args, _), power in zip(calls, constants[middle:end], strict=True)
                 if power
             ]
-            terms.append(Term(tuple([p for p in powers if p[1]]), tuple(raised), constants[end]))
+            terms.append(Term(tuple([p for p in powers if p[1]]), tuple(factors), constants[end]))
     return tuple(terms)
 
 

@@ -1,4 +1,4 @@
-"""What happens at home: voyages set out and report, and the search decides when to stop.
+"""What happens at home: voyages set out and report, and the loss is chosen.
 
 A home island keeps the formulas that may be picked. The others are short voyages: each sees the
 target in its own way, starts afresh or from the home front, and sends its finds home.
@@ -18,22 +18,22 @@ from lawfit.search.auto.archive import Archive, Entry
 from lawfit.search.auto.language import is_line
 from lawfit.search.auto.lenses import PLAIN
 from lawfit.search.auto.memory import SECOND, Memory
-from lawfit.search.auto.model import TEMPLATE, Call, Sum, Term, all_terms, columns_of
+from lawfit.search.auto.model import TEMPLATE, Call, Sum, columns_of, raised
+from lawfit.search.auto.patience import Patience
 from lawfit.search.auto.tidying import tidy
 from lawfit.search.auto.units import Groups
 from lawfit.search.auto.views import View, ground_of
 from lawfit.search.auto.voyages import Log, Voyage
 from lawfit.search.auto.writing import read, write
-from lawfit.search.method import Candidate, Problem, Round, Stop
+from lawfit.search.method import Candidate, Problem, Round
 from lawfit.search.residuals import constant_length, decades, has_structure, spread, standardised
 from lawfit.search.templates import match
 
 MANY_DECADES = 4  # Squared error would see only the largest rows of such a target.
 HEAD_START = 0.1 * SECOND  # Home alone finds most simple laws sooner.
 GROUPED_VOYAGE = SECOND
-# So few new candidates for so much effort mean that the options leave nothing else to try.
-EXHAUSTED_EVALUATIONS, EXHAUSTED = 300, 1.5 * SECOND
-FIRST_TURN = 0.002 * SECOND  # Most laws are found in the first few, so they start short.
+# Most laws are found in the first few turns at home, so they start short.
+FIRST_TURN, LONGEST_TURN = 0.002 * SECOND, 0.05 * SECOND
 
 
 class Fleet:
@@ -53,10 +53,8 @@ class Fleet:
         self.examined: Sum | None = None  # the best formula when residuals were last looked at
         self.tries: Counter[object] = Counter()  # of each lens and style
         self.noisy = False
-        self.effort = self.improved_at = 0.0
         self.owed = 0.0  # to home; it is negative after a turn that overran
-        self.record = math.inf
-        self.evaluations, self.pace_from = 0, 0.0  # since that effort
+        self.patience = Patience(problem.absolute)
 
     def _voyage(self, view: View, inbox: list[Sum], length: float = math.inf) -> Voyage:
         memory = Memory(Archive(view.rows(self.problem)), Random(self.rng.getrandbits(64)))
@@ -64,7 +62,7 @@ class Fleet:
 
     @property
     def may_sail(self) -> bool:
-        started = self.effort >= HEAD_START or self.problem.knowledge.dimensions
+        started = self.patience.effort >= HEAD_START or self.problem.knowledge.dimensions
         return bool(started and self.home.archive.entries) and not self.home.memory.is_exact
 
     def next_voyage(self, seconds: float, evaluations: int) -> Voyage:
@@ -77,7 +75,7 @@ class Fleet:
         rng, archive = self.rng, self.home.archive
         guide = self._candidate(archive.best).formula
         loss = self.home.view.loss
-        length = (turn + 0.012 * self.effort) * rng.choice((0.6, 1, 2))
+        length = (turn + 0.012 * self.patience.effort) * rng.choice((0.6, 1, 2))
         dimensions = self.problem.knowledge.dimensions
         if dimensions and not self.grouped:
             # One long voyage at a time is to the groups what home is to the columns.
@@ -102,41 +100,37 @@ class Fleet:
         names, template = self.problem.names, self.problem.knowledge.template
         if template and (found := match(template.body, start.formula, template.parts)):
             args = tuple(read(found[part], names) for part in template.parts)
-            return tidy((Term((), ((Call(TEMPLATE, args), 1.0),)),), self.language)
+            return tidy((raised(Call(TEMPLATE, args)),), self.language)
         return tidy(read(start.formula, names), self.language)
 
     @np.errstate(all="ignore")
     def turn_at_home(self, log: Log | None, evaluations: float, share: float) -> Round:
         """Take in a voyage's news, then search for a share of the effort that it spent."""
-        home, spent, began = self.home, 0, self.home.memory.effort
+        home, spent, began = self.home, log.evaluations if log else 0, self.home.memory.effort
         if log:
-            home.inbox += log.news
-            self.owed, spent = max(self.owed, -0.05 * SECOND) + share * log.effort, log.evaluations
-            self.effort += log.effort
-            if log.voyage:
-                self.in_port.append(log.voyage)
-            elif log.length == GROUPED_VOYAGE:
-                self.grouped = False
+            self._land(log)
+            self.owed = max(self.owed, -LONGEST_TURN) + share * log.effort
         else:
-            self.owed = min(FIRST_TURN + self.effort / 4, 0.05 * SECOND)
-        home.effort, home.evaluations, home.memory.noisy = (
-            self.owed,
-            evaluations - spent,
-            self.noisy,
-        )
+            self.owed = min(FIRST_TURN + self.patience.effort / 4, LONGEST_TURN)
+        home.effort, home.evaluations = self.owed, evaluations - spent
+        home.memory.noisy = self.noisy
         spent += home.take_turn(self.problem)
-        self.effort += home.memory.effort - began
         self.owed -= home.memory.effort - began
-        self.evaluations += spent
+        self.patience.spend(home.memory.effort - began + (log.effort if log else 0), spent)
         return self._report(spent)
+
+    def _land(self, log: Log) -> None:
+        self.home.inbox += log.news
+        if log.voyage:
+            self.in_port.append(log.voyage)
+        elif log.length == GROUPED_VOYAGE:
+            self.grouped = False
 
     def _report(self, evaluations: int) -> Round:
         archive, loss = self.home.archive, self.home.view.loss
         if not archive.entries:  # No start obeys the template and the constraints: sow again.
             return Round([], evaluations, loss)
         best = archive.best
-        if best.length < self.record - 1:
-            self.record, self.improved_at = best.length, self.effort
         entries = [
             best,
             *(entry for entry in archive.front(3) if entry is not best and columns_of(entry.model)),
@@ -148,7 +142,7 @@ class Fleet:
             entries.append(self.line)
         candidates = [self._candidate(entry) for entry in entries]
         self.written = {e.model: c for e, c in zip(entries, candidates, strict=True)}
-        stop = self._reason_to_stop(best)
+        stop = self.patience.reason_to_stop(self.home.memory)
         if not stop and best.model != self.examined and not self.home.memory.is_exact:
             self._examine(best)
         return Round(candidates, evaluations, loss, stop, trim=True)
@@ -169,8 +163,8 @@ class Fleet:
         scatter = float(np.median(np.abs(errors)))
         if wanted.loss != view.loss or (view.loss == "robust" and scatter < 0.85 * self.scatter):
             inbox = self.home.inbox + [entry.model for entry in self.home.archive.front(4)]
-            self.home, self.record, self.scatter = self._voyage(wanted, inbox), math.inf, scatter
-            self.line = None
+            self.home, self.scatter, self.line = self._voyage(wanted, inbox), scatter, None
+            self.patience.record = math.inf
         if problem.absolute and view.loss == "squared":
             self.noisy = float(np.mean(errors**2)) < 1 + 4 * math.sqrt(2 / len(errors))
         else:
@@ -200,18 +194,3 @@ class Fleet:
         margin = 1 + rows * (0.08 if self.noisy else 0.3) / (1 if other.loss == "relative" else 2)
         gain = lengths.get("squared", math.inf) - lengths.get("relative", math.inf)
         return "relative" if gain > margin else "squared"
-
-    def _reason_to_stop(self, best: Entry) -> Stop | None:
-        if self.home.memory.is_exact:
-            return "exact" if self.home.memory.is_settled else None
-        # A long formula has more rivals yet to be tried, and fitted numbers may hide a law.
-        terms = sum(1 for _ in all_terms(best.model))
-        doubt = best.price * terms**0.5 / 45 * max(0.5 + 0.4 * min(best.survey.constants, 4), 1.3)
-        patience = SECOND * (0.3 + doubt + (best.loss > 0.5)) / (1 + self.problem.absolute)
-        if self.noisy and self.effort - self.improved_at > patience:
-            return "noise"
-        if self.effort > self.pace_from + EXHAUSTED:
-            if self.evaluations < EXHAUSTED_EVALUATIONS and self.improved_at < self.pace_from:
-                return "finished"
-            self.evaluations, self.pace_from = 0, self.effort
-        return None

@@ -27,6 +27,7 @@ from lawfit.search.auto.tidying import tidy
 from lawfit.search.residuals import spread
 
 FEW_ROWS = 96
+MANY_ROWS = 2 * FEW_ROWS  # With more, a formula that leaves only noise is steadier than a row.
 LONGEST_REACH = 130.0
 HOPE = 0.85  # the share of its price that a formula may come down to once coefficients are rounded
 PYTHON_EFFORT = 90_000  # on a candidate, outside the kernels
@@ -140,7 +141,7 @@ class Island:
         evidence, freedom = self._evidence(entry), self.breeder.freedom(entry.model)
         rows = min(self.rows, max(FEW_ROWS, int(evidence)))
         part = rng.randrange(len(self.menus)) if self.language.parts else None
-        steady = memory.noisy and self.rows > 2 * FEW_ROWS and entry.loss < 1.2 * archive.best.loss
+        steady = memory.noisy and self.rows > MANY_ROWS and entry.loss < 1.2 * archive.best.loss
         parent = Parent(entry.model, self.language, freedom, self.work, rows, part, steady)
         if not parent.loss < 100 * (entry.loss + EXACT):  # Tidying has lost it too many digits.
             archive.remove(entry)

@@ -15,7 +15,7 @@ from lawfit.formula import OPERATORS, Expr, call, evaluate, name, parse
 from lawfit.kernels.snapping import Prices
 from lawfit.kernels.tape import Reals
 from lawfit.search.auto import prices
-from lawfit.search.auto.model import BRACKETS, TEMPLATE, Call, Sum, Term, column, columns_of
+from lawfit.search.auto.model import BRACKETS, TEMPLATE, Call, Sum, Term, column, columns_of, raised
 from lawfit.search.auto.prices import (
     ANY_COEFFICIENT,
     ANY_EXPONENT,
@@ -139,7 +139,7 @@ class Language:
         count = len(self.functions[label].arguments) if label else 1
         args = [(column(rng.randrange(len(self.names))),) for _ in range(count - 1)]
         args.insert(rng.randrange(count), first)  # type: ignore[arg-type]
-        return Term((), ((Call(label, tuple(args)), 1.0),))
+        return raised(Call(label, tuple(args)))
 
     def values(self, term: Term, columns: Reals) -> Reals:
         """Of a term that is not fresh."""

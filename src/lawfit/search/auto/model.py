@@ -31,9 +31,7 @@ class Term(NamedTuple):
 
     @property
     def factors(self) -> list[Term]:
-        return [Term((power,)) for power in self.powers] + [
-            Term((), (call,)) for call in self.calls
-        ]
+        return [Term((power,)) for power in self.powers] + [raised(*call) for call in self.calls]
 
     def sized(self, typical: float) -> Term:
         return Term(self.powers, self.calls, typical, True)
@@ -68,9 +66,13 @@ def column(index: int, power: float = 1.0) -> Term:
     return Term(((index, power),))
 
 
+def raised(base: Call, power: float = 1.0) -> Term:
+    return Term((), ((base, power),))
+
+
 def apply(name: str, *terms: Term, power: float = 1.0) -> Term:
     """name(sum of terms)^power."""
-    return Term((), ((Call(name, (terms,)), power),))
+    return raised(Call(name, (terms,)), power)
 
 
 def bracket(*terms: Term, power: float = 1.0) -> Term:

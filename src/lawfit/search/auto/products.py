@@ -14,7 +14,7 @@ from lawfit.search.auto.atoms import Menu
 from lawfit.search.auto.factors import Factors
 from lawfit.search.auto.language import Language
 from lawfit.search.auto.memory import Memory
-from lawfit.search.auto.model import ONE, Sum, Term, column, columns_of
+from lawfit.search.auto.model import ONE, Sum, Term, column, columns_of, raised
 from lawfit.search.auto.sites import Brood, Parent
 
 ROWS, BEAM, DEPTH, CHILDREN = 96, 150, 4, 6
@@ -50,7 +50,7 @@ def multiplied(parent: Parent, menu: Menu, language: Language, memory: Memory) -
 def _bases(parent: Parent, menu: Menu, used: set[int]) -> Iterator[Term]:
     atoms = (menu.atoms.terms[k] for k in menu.allowed)
     calls = [atom.calls[0] for atom in atoms if atom.calls and used.issuperset(columns_of((atom,)))]
-    return (Term((), ((base, 1.0),)) for base, _ in (*parent.bases, *calls))
+    return (raised(base) for base, _ in (*parent.bases, *calls))
 
 
 def _cheapest(

@@ -23,6 +23,7 @@ from lawfit.search.auto.model import (
     bracket,
     column,
     columns_of,
+    raised,
 )
 from lawfit.search.auto.sites import Brood, Parent
 from lawfit.search.auto.sparse import Regression
@@ -94,7 +95,7 @@ def _partial_fractions(parent: Parent, language: Language, rng: Random) -> Quest
     """An exact formula may be shorter as a sum over its own denominators."""
     used = columns_of(parent.model)
     letters = [column(j) for j in used] + [column(j, -1.0) for j in used if language.positive[j]]
-    divisors = [Term((), (call,)) for term in parent.model for call in term.calls if call[1] < 0]
+    divisors = [raised(*call) for term in parent.model for call in term.calls if call[1] < 0]
     letters += divisors if rng.random() < 0.7 else []  # They may also cancel.
     degree = _degree(len(letters), rng.choice((50, 150, 400)))
     return Quest(ONE, letters[:MOST_LETTERS], PLAIN, degree, rational=False)
@@ -120,7 +121,7 @@ def _split(model: Sum, width: int, rng: Random) -> tuple[Term, list[int]]:
 def _calls(parent: Parent, among: list[int], menu: Menu, outer: str, rng: Random) -> list[Term]:
     """At times the parent's own calls, and sines or logarithms of one column or two."""
     own = [call for term in all_terms(parent.model) for call in term.calls]
-    calls = [Term((), ((base, math.copysign(1, power)),)) for base, power in own[:4]]
+    calls = [raised(base, math.copysign(1, power)) for base, power in own[:4]]
     calls = calls if rng.random() < 0.3 else []
     for family, undone_by in (({"sin", "cos"}, {"asin", "acos", "atan"}), ({"log"}, {"exp"})):
         hinted = outer in undone_by or any(base.name in family for base, _ in own)

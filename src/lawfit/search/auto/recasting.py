@@ -17,7 +17,17 @@ from lawfit.search.auto.curves import Curve, curves_of
 from lawfit.search.auto.factors import Factors
 from lawfit.search.auto.language import Language
 from lawfit.search.auto.memory import Memory
-from lawfit.search.auto.model import ONE, Sum, Term, all_terms, apply, bracket, column, columns_of
+from lawfit.search.auto.model import (
+    ONE,
+    Sum,
+    Term,
+    all_terms,
+    apply,
+    bracket,
+    column,
+    columns_of,
+    raised,
+)
 from lawfit.search.auto.sites import Brood, Parent, Site
 
 CLOSEST, OTHERS = 7, 4  # curves that become children
@@ -105,10 +115,10 @@ def _beside(quantity: Term, total: Sum, language: Language) -> list[Term]:
     calls = []
     for base, _ in lead.calls:
         parts = [apply("exp", term) for term in base.args[0]] if base.name == "exp" else []
-        calls += parts or [Term((), ((base, 1.0),))]
+        calls += parts or [raised(base)]
     powered = dict(lead.powers) | dict(quantity.powers)
     return [
         *(column(j) for j in columns_of(total) if language.positive[j] or j in powered),
         *(call for call in calls if inside.isdisjoint(columns_of((call,)))),
-        *(Term((), ((base, 1.0),)) for base, _ in quantity.calls),
+        *(raised(base) for base, _ in quantity.calls),
     ]

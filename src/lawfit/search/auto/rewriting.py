@@ -9,7 +9,7 @@ from itertools import permutations, starmap
 
 import numpy as np
 
-from lawfit.search.auto.model import BRACKETS, ONE, Sum, Term, bracket, map_sums
+from lawfit.search.auto.model import BRACKETS, ONE, Sum, Term, bracket, map_sums, raised
 from lawfit.search.auto.prices import EXPONENTS
 from lawfit.search.auto.sites import Parent
 
@@ -32,7 +32,7 @@ def _opened(total: Sum) -> Sum:
         term = waiting.pop(0)
         base = next((f for f, power in term.calls if f.name == BRACKETS and power == 1), None)
         if base and len(waiting) + len(done) < FACTORISED_TERMS.stop:
-            waiting += map(term.times(Term((), ((base, 1.0),)), -1).product, base.args[0])
+            waiting += map(term.times(raised(base), -1).product, base.args[0])
         else:
             key = Term(term.powers, tuple(sorted(term.calls)))
             done[key] = done.get(key, 0.0) + term.coefficient
@@ -43,7 +43,7 @@ def _over_one_line(total: Sum) -> Iterator[Sum]:
     """a + b/S becomes (a*S + b)/S, so that terms may cancel."""
     divisors = [call for term in total for call in term.calls if call[1] == -1]
     for divisor in dict.fromkeys(divisors) if total[1:] else ():
-        below = Term((), (divisor,))
+        below = raised(*divisor)
         inside = divisor[0].args[0] if divisor[0].name == BRACKETS else (ONE.times(below, -1),)
         above = [
             term.product(part)
@@ -88,8 +88,8 @@ def _factorised(total: Sum) -> Iterator[Sum]:
     import sympy
 
     def product(exponents: Iterable[float], coefficient: float) -> Term:
-        raised = map(ONE.times, letters, map(float, exponents))
-        return reduce(Term.times, raised).scaled(float(coefficient))
+        powered = map(ONE.times, letters, map(float, exponents))
+        return reduce(Term.times, powered).scaled(float(coefficient))
 
     monomials = dict(zip(map(tuple, powers.astype(int).tolist()), map(round, ratios), strict=True))
     content, factors = sympy.Poly(monomials, sympy.symbols(f"x:{len(letters)}")).factor_list()

@@ -8,7 +8,7 @@ import numpy as np
 
 from lawfit.search.auto.archive import NEARLY_EXACT
 from lawfit.search.auto.language import Language, Survey
-from lawfit.search.auto.model import Sum, Term, all_terms
+from lawfit.search.auto.model import Sum, all_terms, raised
 from lawfit.search.auto.units import coefficient_units, target_unit
 from lawfit.search.auto.writing import write
 from lawfit.search.method import Problem
@@ -53,7 +53,7 @@ class Rules:
             return False
         sizes = np.abs(self.problem.y)
         for base in (base for base, power in calls if power < 0):
-            below = self.language.values(Term((), ((base, 1.0),)), self.problem.columns)
+            below = self.language.values(raised(base), self.problem.columns)
             nearest = sizes[np.abs(below).argmin()]
             if below.min() < 0 < below.max() and nearest < np.quantile(sizes, 0.8):
                 return True

@@ -8,7 +8,7 @@ import numpy as np
 
 from lawfit.kernels.tape import Reals
 from lawfit.search.auto.language import Language
-from lawfit.search.auto.model import ONE, TEMPLATE, Call, Sum, Term, column
+from lawfit.search.auto.model import ONE, TEMPLATE, Call, Sum, column, raised
 
 MOST_COLUMNS = 30
 
@@ -48,4 +48,4 @@ def _in_template(language: Language, rng: Random) -> Sum:
         term = rng.choice([ONE, *map(column, sorted(part))])
         size = rng.choice((1.0, 1.0, -1.0, 0.1, 10.0))
         args.append((term.sized(size),))
-    return (Term((), ((Call(TEMPLATE, tuple(args)), 1.0),)),)
+    return (raised(Call(TEMPLATE, tuple(args))),)

@@ -13,7 +13,7 @@ import numpy as np
 
 from lawfit.fitting import Loss
 from lawfit.formula import Expr, Floats
-from lawfit.search.auto.island import FEW_ROWS, Ground, Island
+from lawfit.search.auto.island import FEW_ROWS, MANY_ROWS, Ground, Island
 from lawfit.search.auto.language import Language, Style
 from lawfit.search.auto.lenses import LENSES, PLAIN, Lens, lens_weights
 from lawfit.search.auto.memory import Memory
@@ -83,7 +83,7 @@ class View(NamedTuple):
 
     def rows(self, problem: Problem) -> int:
         """Once only noise is left, a few rows with less of it say as much as all the rows."""
-        return FEW_ROWS if self.noisy and len(problem.y) > 2 * FEW_ROWS else len(problem.y)
+        return FEW_ROWS if self.noisy and len(problem.y) > MANY_ROWS else len(problem.y)
 
     def target(self, problem: Problem) -> tuple[Floats, Floats]:
         """The transformed target, and weights that keep its errors those of the original."""

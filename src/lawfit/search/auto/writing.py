@@ -19,6 +19,7 @@ from lawfit.search.auto.model import (
     bracket,
     column,
     columns_of,
+    raised,
     scale,
 )
 from lawfit.search.auto.prices import EXPONENTS, SPELLINGS
@@ -116,7 +117,7 @@ class _Writer:
         if label == "exp" and len(args[0]) == 1 and "pow" in self.operators:
             for inner, power in args[0][0].calls:  # exp(u*log(v)) is v^u.
                 if inner.name == "log" and power == 1:
-                    exponent = _opened(args[0][0].times(Term((), ((inner, 1.0),)), -1))
+                    exponent = _opened(args[0][0].times(raised(inner), -1))
                     return self.total(inner.args[0], units[0]) ** self.total(exponent, units[0])
         function = self.language.functions[label]
         written = map(self.total, args, units)
@@ -161,7 +162,7 @@ def _unstacked(term: Term) -> Term:
                     Call(BRACKETS, (tuple(inside),)),
                     lifted.times(column(index, lowest), power),
                 )
-            lifted = lifted.times(Term((), ((base, power),)))
+            lifted = lifted.times(raised(base, power))
         if _clutter(lifted) <= _clutter(term) and dict(lifted.powers).get(index, 0.0).is_integer():
             term = lifted
     return term
