@@ -11,6 +11,7 @@ import sys
 import time
 
 import numpy as np
+import psutil
 
 import lawfit
 
@@ -43,8 +44,10 @@ def timed(data, **options):
 def search_law(rows, columns):
     lawfit.find("y", law_table(20, 4), max_evaluations=1)
     found, seconds = timed(law_table(rows, columns), time_limit=10)
+    helpers = sum(child.memory_info().rss for child in psutil.Process().children()) / 1e6
     print(
         f"{rows:>10,} x {columns:<4}{seconds:5.1f} s  peak {peak_megabytes():5.0f} MB, "
+        f"helper {helpers:3.0f} MB, "
         f"table {8e-6 * rows * (columns + 1):4.0f} MB  {found.best.formula.text(3)}"
     )
 
