@@ -119,6 +119,15 @@ def test_an_approximation_has_honest_scores_and_no_pole():
     assert found.history[-1].mse < found.history[0].mse
 
 
+def test_many_small_effects_are_fitted_as_well_as_by_a_line():
+    rng = np.random.default_rng(0)
+    x, slopes = rng.normal(size=(30, 2000)), rng.uniform(0.5, 1, 30)
+    data = {f"x{j}": column for j, column in enumerate(x)}
+    data["y"] = slopes @ x + rng.normal(0, 3, 2000)
+    line = lawfit.fit("y = b + " + " + ".join(f"a{j}*x{j}" for j in range(30)), data)
+    assert find("y", data, 300).best.r2 > line.r2 - 0.01
+
+
 def test_no_hidden_guards():
     best = find("y", table("sqrt(x)", x=(0.1, 9))).best
     with pytest.warns(UserWarning) as caught:
@@ -180,6 +189,15 @@ def test_a_time_limit_ends_the_search():
 def test_a_mistake_names_its_cause(target, options, message):
     with pytest.raises(lawfit.InputError, match=message):
         find(target, EXAMPLES / "planets.csv", **options)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_series_that_matches_every_row_does_not_end_the_search(seed):
+    law = "m*(sqrt(1 + 8*p^2) - 1)/2"
+    found = find("y", table(law, seed=seed, m=(1, 3), p=(1.5, 4)), 30_000)
+    far = {"m": np.array([2.0, 2.0]), "p": np.array([0.01, 300.0])}
+    with pytest.warns(UserWarning, match="outside"):
+        assert found.best.predict(far) == pytest.approx(evaluate(parse(law), far))
 
 
 @pytest.mark.parametrize("seed", range(4))
