@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import lawfit
-from lawfit.formula import parse
+from lawfit.formula import evaluate, parse
 from lawfit.search.method import Candidate, Round
 from lawfit.search.surroundings import Surroundings
 
@@ -36,6 +36,21 @@ def test_a_pole_between_the_rows_loses_to_a_slightly_worse_fit():
     assert str(pick({"2*x + 0.9/(x - 5)": 30, "2*x": 10}, data).form) == "c0*x"
 
 
+def test_a_pole_that_serves_as_a_look_up_table_is_refused():
+    rng = np.random.default_rng(0)
+    x, k = rng.uniform(0, 10, 300), rng.integers(1, 7, 300)
+    data = {"x": x, "k": k, "y": 2 * x + 0.3 / np.sin(0.84 * k) + rng.normal(0, 0.3, 300)}
+    assert pick({"2*x + 0.3/sin(0.84*k)": 28, "2*x": 10}, data).inputs == ("x",)
+
+
+@pytest.mark.parametrize("law", ["3/(x - 0.7)", "2*(1 - cos(x))/x"])
+def test_a_law_keeps_a_pole_that_the_rows_show_and_a_hole(law):
+    rng = np.random.default_rng(0)
+    x = np.r_[rng.uniform(-9, 0.5, 150), rng.uniform(0.9, 9, 150)]
+    data = {"x": x, "y": evaluate(parse(law), {"x": x}) + rng.normal(0, 0.15, 300)}
+    assert pick({law: 22, "0.1*x": 10}, data).r2 > 0.9
+
+
 def test_a_pole_that_the_last_fit_brings_is_noticed():
     rng = np.random.default_rng(0)
     a = rng.uniform(1, 9, 400)
@@ -64,6 +79,7 @@ def around(ranges=None, **columns):
         ("1/(a + b)", False, False),
         ("1/(a - b)", True, True),
         ("(a - b)^-2", True, True),
+        ("a/(b*(a - b)^2)", True, True),
         ("tan(a)", True, True),
         ("sqrt(a - 1.5)", True, True),
         ("1/(a - 3.05)", True, False),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -25,6 +26,7 @@ class Surroundings:
         """`ranges` are the whole table's, where the rows given are only a sample."""
         self.columns, self.low, self.high = columns, float(y.min()), float(y.max())
         self.rows, self.scale = len(y), float(y.std()) or 1.0
+        self.remoteness = np.abs(y - np.median(y))
         self.ranges = {label: (x.min(), x.max()) for label, x in columns.items()} | ranges
         self.levelled = {label for label, x in columns.items() if len(np.unique(x)) < len(x) / 4}
         self.box: Box = {}
@@ -47,14 +49,28 @@ class Surroundings:
 
     def has_pole(self, formula: Expr) -> bool:
         """Within the ranges, as points there show: a divisor reaches 0, or there is no value."""
-        divisors = [node.args[1] for node in walk(formula) if node.op == "div"]
-        for node in walk(formula):
-            if node.op == "pow" and (node.args[1].value or 0) < 0:
-                divisors.append(node.args[0])
-            elif node.op == "tan":
-                divisors.append(call("cos", *node.args))
-        values, *below = evaluate_all([formula, *divisors], self._probes)
+        values, *below = evaluate_all([formula, *_divisors(formula)], self._probes)
         return not np.isfinite(values).all() or any(u.min() <= 0 <= u.max() for u in below)
+
+    def hides_pole(self, formula: Expr) -> bool:
+        """Whether it blows up between rows that give no sign of that. sin(x)/x does not."""
+        span, way = self.high - self.low, np.linspace(0, 1, PROBES)
+        for rows in self.tame_crossings(formula):
+            path = {label: np.interp(way, (0, 1), x[rows]) for label, x in self.columns.items()}
+            values = evaluate(formula, path)
+            if not self.low - span < values.min() <= values.max() < self.high + span:
+                return True
+        return False
+
+    def tame_crossings(self, formula: Expr) -> Iterator[list[int]]:
+        """The nearest row on each side, where a divisor passes 0 and the target stays ordinary."""
+        for divisor in _divisors(formula):
+            below = evaluate(divisor, self.columns)
+            if below.min() < 0 < below.max():
+                order = np.argsort(distance := np.abs(below))
+                nearest = distance <= distance[order[2]]  # three rows, and any that tie
+                if np.median(self.remoteness[nearest]) < np.quantile(self.remoteness, 0.8):
+                    yield [order[np.argmax(side * below[order] > 0)] for side in (-1, 1)]
 
     @cached_property
     def _probes(self) -> dict[str, Floats]:
@@ -85,6 +101,25 @@ class Surroundings:
         phases = [phase for phase in phases if self.levelled.issuperset(phase.names)]
         steps = (np.diff(np.unique(evaluate(phase, self.columns))) for phase in phases)
         return any(len(each) and np.median(each) > WIDEST_STEP for each in steps)
+
+
+def _divisors(formula: Expr) -> Iterator[Expr]:
+    for node in walk(formula):
+        if node.op == "div":
+            yield from _factors(node.args[1])
+        elif node.op == "pow" and (node.args[1].value or 0) < 0:
+            yield from _factors(node.args[0])
+        elif node.op == "tan":
+            yield call("cos", *node.args)
+
+
+def _factors(product: Expr) -> Iterator[Expr]:
+    """A square reaches 0 without changing sign, so powers are opened too."""
+    if product.op in ("mul", "pow", "abs"):
+        for part in product.args[: 2 if product.op == "mul" else 1]:
+            yield from _factors(part)
+    elif product.names:
+        yield product
 
 
 def _beyond(end: float, step: float) -> float:

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import math
 
-import numpy as np
-
+from lawfit.formula import Expr
 from lawfit.search.auto.archive import NEARLY_EXACT
 from lawfit.search.auto.language import Language, Survey
-from lawfit.search.auto.model import Sum, all_terms, raised
+from lawfit.search.auto.model import Sum, all_terms
 from lawfit.search.auto.units import coefficient_units, target_unit
 from lawfit.search.auto.writing import write
 from lawfit.search.method import Problem
 from lawfit.search.surroundings import CLOSE, WILD, Surroundings, may_be_law
 
 UNIT_PRICE = 6.0  # more, for a constant that carries a unit, when the user gave units
-FALSE_POLE_PRICE = 40.0
+HOLE_PRICE = 40.0
 
 
 class Rules:
@@ -30,11 +29,11 @@ class Rules:
             units = coefficient_units(model, target_unit(dimensions))
             carried = sum(not dimensions.cancel(unit) for unit in units)
             survey = survey._replace(price=survey.price + UNIT_PRICE * carried)
-        if loss < NEARLY_EXACT and self._has_false_pole(model):
-            survey = survey._replace(price=survey.price + FALSE_POLE_PRICE)
+        if loss < NEARLY_EXACT and self._has_hole(model, survey):
+            survey = survey._replace(price=survey.price + HOLE_PRICE)
         if loss < CLOSE and not self.knowledge.constrains:
             return survey, loss
-        formula = write(model, survey.price, self.language, self.problem).formula
+        formula = self._written(model, survey)
         if self.knowledge.constrains and not self.knowledge.admits(formula):
             return survey, math.inf
         survey = survey._replace(
@@ -46,15 +45,12 @@ class Rules:
             return survey, loss * WILD
         return survey, min(loss + self.surroundings.risk(formula), loss * WILD)
 
-    def _has_false_pole(self, model: Sum) -> bool:
-        """Whether a ratio's divisor passes 0 where the target stays tame: (x^6 - 1)/(x - 1)."""
-        calls = [call for term in all_terms(model) for call in term.calls]
-        if any(base.name for base, _ in calls):
+    def _has_hole(self, model: Sum, survey: Survey) -> bool:
+        """Whether it is a ratio like (x^6 - 1)/(x - 1), which can be written with no divisor."""
+        calls = [base for term in all_terms(model) for base, _ in term.calls]
+        if not calls or any(base.name for base in calls):
             return False
-        sizes = np.abs(self.problem.y)
-        for base in (base for base, power in calls if power < 0):
-            below = self.language.values(raised(base), self.problem.columns)
-            nearest = sizes[np.abs(below).argmin()]
-            if below.min() < 0 < below.max() and nearest < np.quantile(sizes, 0.8):
-                return True
-        return False
+        return any(self.surroundings.tame_crossings(self._written(model, survey)))
+
+    def _written(self, model: Sum, survey: Survey) -> Expr:
+        return write(model, survey.price, self.language, self.problem).formula
