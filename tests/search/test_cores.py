@@ -1,5 +1,6 @@
 """The default search on several cores, whose helpers are processes."""
 
+import gc
 import multiprocessing
 import os
 import subprocess
@@ -84,3 +85,12 @@ def test_a_script_runs_once_and_its_helper_ends_with_it(tmp_path):
     assert lines.count("started\n") == 1
     _, left = psutil.wait_procs(helpers, timeout=60)
     assert all(process.status() == psutil.STATUS_ZOMBIE for process in left)
+
+
+def test_a_search_leaves_the_garbage_collector_as_it_was():
+    usual, during = gc.get_threshold(), []
+    lawfit.find(
+        "y", {"x": [1, 2, 3, 4], "y": [2, 4, 6, 8]}, n_jobs=1,
+        progress=lambda _: during.append(gc.get_threshold()),
+    )  # fmt: skip
+    assert during[-1] > usual == gc.get_threshold()

@@ -20,6 +20,7 @@ from lawfit.formula import Expr, name, parse, quote
 from lawfit.search import checkpoints, starts
 from lawfit.search.choice import Choice
 from lawfit.search.found import Found
+from lawfit.search.garbage import seldom_collecting
 from lawfit.search.knowledge import Knowledge
 from lawfit.search.loop import Listener, Run, prepare
 from lawfit.search.method import Budget, Candidate, Method, Problem
@@ -112,7 +113,7 @@ def find(
         prepare(chosen, progress)
         budget = Budget(seconds - spent - reserve, max_evaluations or math.inf)
         run = Run(problem, budget, len(observations.y), progress, save)
-        with threadpool_limits(1):
+        with threadpool_limits(1), seldom_collecting():
             stopped = run.until_stopped(chosen, pool) if np.ptp(rows.y) or template else "exact"
 
     candidates = [

@@ -13,6 +13,7 @@ from lawfit.search.auto.island import Island
 from lawfit.search.auto.memory import SECOND, Memory
 from lawfit.search.auto.model import Sum
 from lawfit.search.auto.views import View
+from lawfit.search.garbage import seldom_collecting
 from lawfit.search.method import Problem
 
 LEG = 0.02 * SECOND  # between looks at whether a voyage still makes progress
@@ -81,6 +82,7 @@ class Log(NamedTuple):
     voyage: Voyage | None  # unless it is over
 
 
+@seldom_collecting()
 def sail(problem: Problem, voyage: Voyage) -> Log:
     began = voyage.memory.effort
     evaluations = voyage.take_turn(problem)
