@@ -9,6 +9,7 @@ import multiprocessing
 import resource
 import sys
 import time
+from itertools import product
 
 import numpy as np
 import psutil
@@ -42,8 +43,8 @@ def timed(data, **options):
 
 
 def search_law(rows, columns):
-    lawfit.find("y", law_table(20, 4), max_evaluations=1)
-    found, seconds = timed(law_table(rows, columns), time_limit=10)
+    lawfit.find("y", law_table(20, 4), max_evaluations=1, n_jobs=1)
+    found, seconds = timed(law_table(rows, columns), time_limit=10, n_jobs=2)
     helpers = sum(child.memory_info().rss for child in psutil.Process().children()) / 1e6
     print(
         f"{rows:>10,} x {columns:<4}{seconds:5.1f} s  peak {peak_megabytes():5.0f} MB, "
@@ -70,11 +71,14 @@ def wide():
 def cores():
     """The first search on two cores also starts a helper process."""
     lawfit.find("y", law_table(20, 4), max_evaluations=1, n_jobs=1)
-    for rows in (1000, 300, 3000):
-        budget = {"time_limit": None, "max_evaluations": 10_000}
+    times = []
+    for rows, seed in product((1000, 300, 3000), range(4)):
+        budget = {"time_limit": None, "max_evaluations": 10_000, "random_state": seed}
         (one, slow), (two, fast) = (timed(lawless_table(rows), n_jobs=n, **budget) for n in (1, 2))
         same = [fit.formula for fit in one.front] == [fit.formula for fit in two.front]
         print(f"{rows:5} rows: {slow:.1f} s, {fast:.1f} s on two: {slow / fast:.2f}x; same: {same}")
+        times.append((slow, fast))
+    print(f"in all: {np.divide(*np.sum(times, axis=0)):.2f}x")
 
 
 def workers():

@@ -31,20 +31,21 @@ class Auto:
 
     def search(self, problem: Problem, budget: Budget, pool: Pool) -> Iterator[Round]:
         """Voyages report in the order they left, so the result is the same whoever ran them."""
-        fleet, most = Fleet(problem), BRISK * pool.job_seconds
+        fleet = Fleet(problem, pool.job_seconds)
         away: deque[tuple[Callable[[], Log], int]] = deque()  # with the evaluations set aside
 
         def spare() -> float:
             return budget.evaluations_left - sum(allowance for _, allowance in away)
 
         def has_room() -> bool:
-            back_in_time = budget.seconds_left > 2.5 * pool.job_seconds
+            back_in_time = budget.seconds_left > 2.5 * fleet.turn
             return len(away) < pool.depth and spare() > 2 * LANDING and back_in_time
 
         while True:
             while fleet.may_sail and has_room():
-                allowance = math.ceil(min(most, spare() / 2))
-                voyage = fleet.next_voyage(pool.job_seconds, allowance)
+                share = max(budget.evaluations_left / pool.depth, 3 * LANDING)
+                allowance = math.ceil(min(BRISK * fleet.turn, share, spare() / 2))
+                voyage = fleet.next_voyage(allowance)
                 away.append((pool.submit(sail, voyage), allowance + LANDING))
             if fleet.home.memory.is_exact:
                 away.clear()

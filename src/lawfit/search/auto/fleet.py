@@ -32,12 +32,14 @@ from lawfit.search.templates import match
 MANY_DECADES = 4  # Squared error would see only the largest rows of such a target.
 HEAD_START = 0.1 * SECOND  # Home alone finds most simple laws sooner.
 GROUPED_VOYAGE = SECOND
-# Most laws are found in the first few turns at home, so they start short.
-FIRST_TURN, LONGEST_TURN = 0.002 * SECOND, 0.05 * SECOND
+# Most laws are found in home's first few turns alone, so they start short.
+SHORTEST_ALONE, LONGEST_ALONE = 0.002 * SECOND, 0.05 * SECOND
+MOST_DEBT = 0.4 * SECOND  # Home overruns its turns, and pays back this much at most.
+STRETCH, MOST_STRETCH = 0.015, 0.08  # of a voyage's turn: a share of the search so far; seconds
 
 
 class Fleet:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, first_turn: float) -> None:
         self.problem, self.rng = problem, Random(problem.seed)
         self.language = ground_of(problem).language
         loss = problem.loss or ("relative" if decades(problem.y) > MANY_DECADES else "squared")
@@ -54,7 +56,7 @@ class Fleet:
         self.tries: Counter[object] = Counter()  # of each lens and style
         self.noisy = False
         self.owed = 0.0  # to home; it is negative after a turn that overran
-        self.patience = Patience(problem.absolute)
+        self.patience, self.first_turn = Patience(problem.absolute), first_turn
 
     def _voyage(self, view: View, inbox: list[Sum], length: float = math.inf) -> Voyage:
         memory = Memory(Archive(view.rows(self.problem)), Random(self.rng.getrandbits(64)))
@@ -65,17 +67,22 @@ class Fleet:
         started = self.patience.effort >= HEAD_START or self.problem.knowledge.dimensions
         return bool(started and self.home.archive.entries) and not self.home.memory.is_exact
 
-    def next_voyage(self, seconds: float, evaluations: int) -> Voyage:
-        voyage = self.in_port.pop(0) if self.in_port else self._launch(seconds * SECOND)
-        voyage.effort, voyage.evaluations = seconds * SECOND, evaluations
+    @property
+    def turn(self) -> float:
+        """A voyage's, in seconds. The queue must outlast a turn at home, and those grow long."""
+        return self.first_turn + min(STRETCH * self.patience.effort / SECOND, MOST_STRETCH)
+
+    def next_voyage(self, evaluations: int) -> Voyage:
+        voyage = self.in_port.pop(0) if self.in_port else self._launch()
+        voyage.effort, voyage.evaluations = self.turn * SECOND, evaluations
         voyage.memory.noisy = self.noisy
         return voyage
 
-    def _launch(self, turn: float) -> Voyage:
+    def _launch(self) -> Voyage:
         rng, archive = self.rng, self.home.archive
         guide = self._candidate(archive.best).formula
         loss = self.home.view.loss
-        length = (turn + 0.012 * self.patience.effort) * rng.choice((0.6, 1, 2))
+        length = (self.first_turn * SECOND + 0.012 * self.patience.effort) * rng.choice((0.6, 1, 2))
         dimensions = self.problem.knowledge.dimensions
         if dimensions and not self.grouped:
             # One long voyage at a time is to the groups what home is to the columns.
@@ -109,9 +116,9 @@ class Fleet:
         home, spent, began = self.home, log.evaluations if log else 0, self.home.memory.effort
         if log:
             self._land(log)
-            self.owed = max(self.owed, -LONGEST_TURN) + share * log.effort
+            self.owed = max(self.owed, -MOST_DEBT) + share * log.effort
         else:
-            self.owed = min(FIRST_TURN + self.patience.effort / 4, LONGEST_TURN)
+            self.owed = min(SHORTEST_ALONE + self.patience.effort / 4, LONGEST_ALONE)
         home.effort, home.evaluations = self.owed, evaluations - spent
         home.memory.noisy = self.noisy
         spent += home.take_turn(self.problem)
