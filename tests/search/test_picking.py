@@ -25,8 +25,8 @@ class Offer:
         yield Round([Candidate.of(parse(text), problem.names, price) for text, price in offers], 1)
 
 
-def pick(prices, data):
-    return lawfit.find("y", data, method=Offer(prices), n_jobs=1).best
+def pick(prices, data, **options):
+    return lawfit.find("y", data, method=Offer(prices), n_jobs=1, **options).best
 
 
 def test_a_pole_between_the_rows_loses_to_a_slightly_worse_fit():
@@ -49,6 +49,15 @@ def test_a_law_keeps_a_pole_that_the_rows_show_and_a_hole(law):
     x = np.r_[rng.uniform(-9, 0.5, 150), rng.uniform(0.9, 9, 150)]
     data = {"x": x, "y": evaluate(parse(law), {"x": x}) + rng.normal(0, 0.15, 300)}
     assert pick({law: 22, "0.1*x": 10}, data).r2 > 0.9
+
+
+@pytest.mark.parametrize("time_limit", [None, 1e-9])
+def test_a_formula_that_hangs_on_a_few_rows_loses_even_when_time_is_up(time_limit):
+    rng = np.random.default_rng(0)
+    x = np.r_[rng.uniform(0, 1, 398), 1.5, 1.5]
+    y = 4 * x + rng.normal(0, 1, 400) + np.r_[np.zeros(398), 5, 25]
+    offers = {"4*x + 15*logistic(99*(x - 5/4))": 25, "4*x": 10}
+    assert str(pick(offers, {"x": x, "y": y}, time_limit=time_limit).form) == "c0*x"
 
 
 def test_a_pole_that_the_last_fit_brings_is_noticed():

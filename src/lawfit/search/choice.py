@@ -61,11 +61,11 @@ class Choice:
         self.rated = ranked([self.rater.refit(rated, exempt), *others])
 
     def _eligible(self, budget: Budget) -> list[Rated]:
-        """Those as good as any guess. Once time is up, those refitted if there are any."""
+        """Those as good as any guess. Once time is up, those refitted or quick to refit."""
         bar = self.bar * (1 + 1e-9) + EXACT
         fair = [each for each in self.rated if each.unexplained <= bar] or self.rated
         if budget.seconds_left < 0 and any(each.fit for each in fair):
-            return [each for each in fair if each.fit or not each.candidate.formula.names]
+            return [each for each in fair if each.fit or each.candidate.size <= READABLE]
         return fair
 
     def _pick(self, fair: list[Rated]) -> Rated:
