@@ -14,12 +14,12 @@ import numpy as np
 
 from lawfit.fitting import Loss
 from lawfit.formula import Expr, number
-from lawfit.search.auto.archive import Archive, Entry
-from lawfit.search.auto.language import is_line
+from lawfit.search.auto.archive import ROUGH, Archive, Entry
 from lawfit.search.auto.lenses import PLAIN
 from lawfit.search.auto.memory import SECOND, Memory
 from lawfit.search.auto.model import TEMPLATE, Call, Sum, columns_of, raised
 from lawfit.search.auto.patience import Patience
+from lawfit.search.auto.stepwise import fallback_lines
 from lawfit.search.auto.tidying import tidy
 from lawfit.search.auto.units import Groups
 from lawfit.search.auto.views import View, ground_of
@@ -50,7 +50,7 @@ class Fleet:
         self.scatter = math.inf  # of the residuals when the robust weights were set
         self.in_port: list[Voyage] = []  # back between two turns
         self.grouped = False  # whether the long voyage among dimensionless groups is under way
-        self.line: Entry | None = None  # the best that is straight in the columns
+        self.lines: list[Candidate] | None = None  # found once for each loss
         self.written: dict[Sum, Candidate] = {}
         self.examined: Sum | None = None  # the best formula when residuals were last looked at
         self.tries: Counter[object] = Counter()  # of each lens and style
@@ -142,17 +142,28 @@ class Fleet:
             best,
             *(entry for entry in archive.front(3) if entry is not best and columns_of(entry.model)),
         ]
-        # The pick trusts long formulas less than the archive does, and may fall back on a line.
-        lines = [entry for entry in archive.entries.values() if is_line(entry.model)]
-        self.line = min([*lines, *filter(None, [self.line])], key=lambda e: e.length, default=None)
-        if self.line and self.line not in entries and columns_of(self.line.model):
-            entries.append(self.line)
         candidates = [self._candidate(entry) for entry in entries]
         self.written = {e.model: c for e, c in zip(entries, candidates, strict=True)}
+        if best.loss > ROUGH and self.may_sail:
+            self.lines = self._fallback_lines() if self.lines is None else self.lines
+            forms = [candidate.form for candidate in candidates]
+            candidates += [line for line in self.lines if line.form not in forms]
         stop = self.patience.reason_to_stop(self.home.memory)
         if not stop and best.model != self.examined and not self.home.memory.is_exact:
             self._examine(best)
         return Round(candidates, evaluations, loss, stop, trim=True)
+
+    def _fallback_lines(self) -> list[Candidate]:
+        """The pick trusts long formulas less than the archive does, and may prefer a line."""
+        island, language, knowledge = self.home.island, self.language, self.problem.knowledge
+        if island is None or knowledge.dimensions:
+            return []
+        lines = (
+            tidy(line, language) for line in fallback_lines(island.columns, island.work, language)
+        )
+        models = [line for line in lines if line and columns_of(line)]
+        written = (write(m, language.survey(m).price, language, self.problem) for m in models)
+        return [candidate for candidate in written if knowledge.admits(candidate.formula)]
 
     def _candidate(self, entry: Entry) -> Candidate:
         known = self.written.get(entry.model)
@@ -170,7 +181,7 @@ class Fleet:
         scatter = float(np.median(np.abs(errors)))
         if wanted.loss != view.loss or (view.loss == "robust" and scatter < 0.85 * self.scatter):
             inbox = self.home.inbox + [entry.model for entry in self.home.archive.front(4)]
-            self.home, self.scatter, self.line = self._voyage(wanted, inbox), scatter, None
+            self.home, self.scatter, self.lines = self._voyage(wanted, inbox), scatter, None
             self.patience.record = math.inf
         if problem.absolute and view.loss == "squared":
             self.noisy = float(np.mean(errors**2)) < 1 + 4 * math.sqrt(2 / len(errors))

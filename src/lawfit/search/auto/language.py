@@ -68,10 +68,6 @@ def _is_slope(term: Term) -> bool:
     return not term.calls and len(term.powers) == 1 and term.powers[0][1] == 1
 
 
-def is_line(total: Sum) -> bool:
-    return all(term.is_constant or _is_slope(term) for term in total)
-
-
 def _is_log(term: Term) -> bool:
     return not term.powers and [(base.name, power) for base, power in term.calls] == [("log", 1)]
 
