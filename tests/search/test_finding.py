@@ -128,6 +128,14 @@ def test_many_small_effects_are_fitted_as_well_as_by_a_line():
     assert find("y", data, 300).best.r2 > line.r2 - 0.01
 
 
+def test_slopes_too_weak_for_the_searched_rows_are_kept_on_a_long_table():
+    rng = np.random.default_rng(0)
+    x, slopes = rng.normal(size=(7, 12_000)), np.array([1, *[0.06] * 6])
+    data = {f"x{j}": column for j, column in enumerate(x)}
+    found = find("y", data | {"y": slopes @ x + rng.normal(0, 1, 12_000)}, 2000)
+    assert len(found.best.inputs) == 7
+
+
 def test_no_hidden_guards():
     best = find("y", table("sqrt(x)", x=(0.1, 9))).best
     with pytest.warns(UserWarning) as caught:

@@ -113,8 +113,9 @@ def test_a_wave_that_skips_cycles_between_levels_is_a_look_up_table():
     assert not near.skips_cycles(parse("sin(41.3*t)"))
 
 
-def test_a_small_count_may_next_be_zero():
-    count, formula = np.arange(100) % 5 + 1, parse("3 + 1/n")
+@pytest.mark.parametrize("count", [np.arange(100) % 5 + 1, np.arange(2, 102)])
+def test_a_count_may_next_be_zero(count):
+    formula = parse("3 + 1/n")
     with np.errstate(all="ignore"):
         assert around(n=count).risk(formula) > 0.01
         assert around(n=count + 0.5).risk(formula) == 0

@@ -16,7 +16,6 @@ WILD = 1.3  # how much better a formula must fit to be worth a pole, or a wave t
 MARGIN = 0.05  # of each column's range, within which there must be no pole
 TAIL = 8  # rows that show how far a column's tail reaches
 STRAY = 0.3  # how many rows of a table as long again lie far out in one tail
-SMALL_COUNT = 12  # Whole numbers from 1 to no more than this may next be 0.
 PROBES = 1000
 WIDEST_STEP = 0.95  # radians between a wave's samples; the days of a week are 0.9 apart
 
@@ -40,7 +39,7 @@ class Surroundings:
                 for tail in (order[:TAIL], order[::-1][:TAIL])
                 for row in tail[:3].tolist()
             ]
-            if low == 1 and high <= SMALL_COUNT and not (x % 1).any():
+            if _may_next_be_zero(x[order]):
                 self.strays[label][0] = order[0], 0.0
 
     def may_have_pole(self, formula: Expr) -> bool:
@@ -101,6 +100,13 @@ class Surroundings:
         phases = [phase for phase in phases if self.levelled.issuperset(phase.names)]
         steps = (np.diff(np.unique(evaluate(phase, self.columns))) for phase in phases)
         return any(len(each) and np.median(each) > WIDEST_STEP for each in steps)
+
+
+def _may_next_be_zero(rising: Floats) -> bool:
+    """Whether it is a count that starts just above 0, and is small or has few rows there."""
+    low, tail = rising[0], rising[:TAIL][-1]
+    near = (low == 1 and rising[-1] <= 12) or 0 < low <= min(3, 3 * (tail - low))
+    return bool(near and not (rising % 1).any())
 
 
 def _divisors(formula: Expr) -> Iterator[Expr]:
