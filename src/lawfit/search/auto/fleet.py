@@ -158,10 +158,8 @@ class Fleet:
         island, language, knowledge = self.home.island, self.language, self.problem.knowledge
         if island is None or knowledge.dimensions:
             return []
-        lines = (
-            tidy(line, language) for line in fallback_lines(island.columns, island.work, language)
-        )
-        models = [line for line in lines if line and columns_of(line)]
+        lines = fallback_lines(island.columns, island.work, language)
+        models = [model for line in lines if (model := tidy(line, language)) and columns_of(model)]
         written = (write(m, language.survey(m).price, language, self.problem) for m in models)
         return [candidate for candidate in written if knowledge.admits(candidate.formula)]
 

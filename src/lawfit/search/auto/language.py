@@ -201,10 +201,9 @@ class Language:
 
     def added_price(self, term: Term) -> float:
         """Of a term with a fitted coefficient, in a sum that has slopes already."""
-        discount = prices.OFFSET_DISCOUNT * term.is_constant + prices.SLOPE_DISCOUNT * _is_slope(
-            term
-        )
-        return self.survey((term._replace(coefficient=math.e),)).price - discount
+        alone = self.survey((term._replace(coefficient=math.e),)).price
+        offset = prices.OFFSET_DISCOUNT * term.is_constant
+        return alone - (offset + prices.SLOPE_DISCOUNT * _is_slope(term))
 
     def survey(self, total: Sum) -> Survey:
         price, constants, skeleton, shape = self._survey(total, [])

@@ -32,12 +32,12 @@ SLOPE_PRICES = (0.5, 1, 2, 4, 8)  # nats
 
 def lines(columns: Reals, work: Workspace, language: Language) -> Brood:
     """The best straight line in the columns, and shorter ones."""
-    return _Pool([ONE, *map(column, range(len(columns)))], columns, work, language).brood(1)
+    return _Pool(_slopes(columns), columns, work, language).brood(1)
 
 
 def fallback_lines(columns: Reals, work: Workspace, language: Language) -> list[Sum]:
     """Also with slopes that these rows only hint at, since the pick sees more rows."""
-    pool = _Pool([ONE, *map(column, range(len(columns)))], columns, work, language)
+    pool = _Pool(_slopes(columns), columns, work, language)
     path = list(pool.shrinking(pool.too_many(1, EAGERNESS / 2)))
 
     def length(slope_price: float, line: tuple[Sum, float]) -> float:
@@ -62,6 +62,11 @@ def extended(
     slopes = list(map(column, range(len(columns))))
     offers = [ONE, *some(slopes, SLOPES), *some(atoms, ATOMS), *some(products, PRODUCTS)]
     return _Pool([*own, *offers], columns, work, language).brood(len(own))
+
+
+def _slopes(columns: Reals) -> list[Term]:
+    """The offset comes first."""
+    return [ONE, *map(column, range(len(columns)))]
 
 
 def _is_plain(atom: Term) -> bool:
