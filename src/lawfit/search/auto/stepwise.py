@@ -43,7 +43,9 @@ def fallback_lines(columns: Reals, work: Workspace, language: Language) -> list[
     def length(slope_price: float, line: tuple[Sum, float]) -> float:
         return slope_price * len(line[0]) + pool.rows / 2 * math.log(line[1] + EXACT)
 
-    chosen = (min(path, key=partial(length, price)) for price in SLOPE_PRICES if path)
+    least = min(800 / pool.rows, 4)  # In a short table, a hint is most often chance.
+    prices = [price for price in SLOPE_PRICES if price >= least and path]
+    chosen = (min(path, key=partial(length, price)) for price in prices)
     return list(dict.fromkeys(total for total, _ in chosen))
 
 
