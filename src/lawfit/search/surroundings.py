@@ -67,7 +67,8 @@ class Surroundings:
             below = evaluate(divisor, self.columns)
             if below.min() < 0 < below.max():
                 order = np.argsort(distance := np.abs(below))
-                nearest = distance <= distance[order[2]]  # three rows, and any that tie
+                # More than one, since a fit can put a pole beside an outlier.
+                nearest = distance <= distance[order[2 + self.rows // 100]]
                 if np.median(self.remoteness[nearest]) < np.quantile(self.remoteness, 0.8):
                     yield [order[np.argmax(side * below[order] > 0)] for side in (-1, 1)]
 
