@@ -93,6 +93,7 @@ PREDICTIONS = {
     "2*(1 - exp(-0.3*x))": lambda x, z: 2 * (1 - np.exp(-0.3 * x)),
     "log(1 + exp(x))": lambda x, z: np.log(1 + np.exp(x)),
     "2*logistic(3*x)": lambda x, z: 2 / (1 + np.exp(-3 * x)),
+    "2.7*x*z/(1.9 + x^2) + 0.8*z": lambda x, z: 2.7 * x * z / (1.9 + x**2) + 0.8 * z,
     "sqrt(x/z)*sin(2*z)": lambda x, z: np.sqrt(x / z) * np.sin(2 * z),
 }
 
