@@ -80,8 +80,10 @@ class Rater:
         formula, price = candidate.formula, candidate.price
         lawlike = may_be_law(price, unexplained)
         if self.around.may_have_pole(formula):
+            if not lawlike:
+                return math.inf, price
             rough, hidden = unexplained > CLOSE, self.around.hides_pole(formula)
-            if not lawlike or (rough and hidden) or self.leaves_structure(candidate):
+            if (rough and hidden) or self.leaves_structure(candidate):
                 return math.inf, price
             if hidden or (rough and self.around.has_pole(formula)):
                 return unexplained * WILD, price + POLE_PRICE

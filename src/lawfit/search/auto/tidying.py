@@ -13,6 +13,7 @@ from lawfit.search.auto.model import (
     Sum,
     Term,
     apply,
+    raised,
     scale,
 )
 from lawfit.search.auto.prices import (
@@ -226,7 +227,7 @@ class _Product:
         for shared in total[0].calls:
             movable = power.is_integer() or shared[0].name == "exp"
             if movable and all(shared in term.calls for term in total):
-                factor = Term((), (shared,))
+                factor = raised(*shared)
                 self.take(factor, power)
                 total = tuple([term.times(factor, -1) for term in total])
         return total
